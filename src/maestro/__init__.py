@@ -1,0 +1,3 @@
+"""Maestro: a flight recorder and provenance tool for AI agents."""
+
+__version__ = "1.0.0"

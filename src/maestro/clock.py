@@ -1,0 +1,79 @@
+"""Times. Inside Maestro a time is whole milliseconds since 1970 UTC, and 0 means unknown."""
+
+import re
+import time
+from datetime import UTC, date, datetime, timedelta, tzinfo
+
+from maestro.errors import UsageError
+
+HOUR = 3_600_000
+DAY = 24 * HOUR
+_LATEST = 253_402_000_000_000  # late in the year 9999, with room for any zone's offset
+_UNITS = {"m": 60_000, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
+
+
+def now() -> int:
+    """Return the present time."""
+    return time.time_ns() // 1_000_000
+
+
+def parse(text: object, default: int = 0) -> int:
+    """Read an ISO 8601 time, taking one with no offset as local."""
+    try:
+        moment = round(datetime.fromisoformat(text).timestamp() * 1000)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError, OSError):
+        return default
+    return moment if 0 < moment < _LATEST else default
+
+
+def iso(moment: int) -> str | None:
+    """Write a time in ISO 8601, in UTC."""
+    return local(moment, UTC).isoformat(timespec="milliseconds") if moment else None
+
+
+def local(moment: int, where: tzinfo | None = None) -> datetime:
+    """Give a time in a zone, by default the machine's."""
+    return datetime.fromtimestamp(moment / 1000, UTC).astimezone(where)
+
+
+def zone(name: str | None) -> tzinfo | None:
+    """Look up a zone by IANA name, in any case. None stands for the machine's zone."""
+    if not name:
+        return None
+    import zoneinfo
+
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        for known in zoneinfo.available_timezones():
+            if known.lower() == name.strip().lower():
+                return zoneinfo.ZoneInfo(known)
+    raise UsageError(f"unknown time zone {name!r}: use a name such as UTC or Europe/Helsinki")
+
+
+def span(text: str) -> int | None:
+    """Read a length of time such as ``90m``, ``12h``, ``7d`` or ``2 weeks``."""
+    units = r"m|min(?:ute)?s?|h|hours?|d|days?|w|weeks?|y|years?"
+    match = re.fullmatch(rf"(\d{{1,6}})\s*({units})", text.strip().lower())
+    return int(match[1]) * _UNITS[match[2][0]] if match else None
+
+
+def bound(text: str, where: tzinfo | None, *, end: bool = False) -> int:
+    """Read one end of a period. With ``end``, a bare day reaches to that day's end."""
+    word = text.strip().lower()
+    if (length := span(word)) is not None:
+        return max(now() - length, 1)
+    try:
+        if word in ("today", "yesterday"):
+            day = datetime.now(where).date() - timedelta(days=word == "yesterday")
+        elif len(word) <= len("YYYY-MM-DD"):
+            day = date.fromisoformat(word)
+        else:
+            moment = datetime.fromisoformat(word.upper())
+            return round(moment.replace(tzinfo=moment.tzinfo or where).timestamp() * 1000)
+        day += timedelta(days=end)
+        return round(datetime(day.year, day.month, day.day, tzinfo=where).timestamp() * 1000)
+    except (ValueError, OverflowError):
+        raise UsageError(
+            f"cannot read {text!r} as a time: use 2026-03-08, 2026-03-08T14:00, 7d or today"
+        ) from None

@@ -1,0 +1,88 @@
+"""Where Maestro keeps things, and how it reads and writes its own small files."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from typing import IO
+
+
+def from_env(variable: str, default: str) -> str:
+    """Return the absolute path that a variable names, or else the default."""
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
+
+
+def home(*parts: str) -> str:
+    """Return a path in Maestro's data folder, which need not exist yet."""
+    platform: str = sys.platform
+    if platform == "darwin":
+        base = "~/Library/Application Support"
+    elif platform == "win32":
+        base = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"
+    else:
+        base = os.environ.get("XDG_DATA_HOME") or "~/.local/share"
+    return os.path.join(from_env("MAESTRO_HOME", os.path.join(base, "maestro")), *parts)
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """Yield a folder, then each one above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+def project_root(start: str | None = None) -> str:
+    """Return the nearest folder upward that holds ``docs/sessions`` or ``.git``, else the start."""
+    start = start or os.getcwd()
+    for folder in ancestors(start):
+        if os.path.isdir(f"{folder}/docs/sessions") or os.path.exists(f"{folder}/.git"):
+            return folder
+    return start
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Tell whether a path is a folder or lies below it, by name alone."""
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def stamp(path: str) -> str:
+    """Return a value that changes when a file does; empty if there is no such file."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
+
+
+def read_typed(path: str) -> str:
+    """Read a file that a person wrote, whichever way their editor saved it."""
+    with open(path, "rb") as file:
+        data = file.read()
+    wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def make_private(folder: str) -> None:
+    """Create a folder, if need be, that only its owner can enter."""
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+
+
+@contextlib.contextmanager
+def replacing(path: str) -> Iterator[IO[bytes]]:
+    """Open a private file that takes the place of ``path`` only once it is whole."""
+    folder, name = os.path.split(path)
+    scratch = os.path.join(folder, f".{name[:100]}.{os.urandom(6).hex()}.tmp")
+    try:
+        with open(scratch, "xb", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
+            yield file
+        os.replace(scratch, path)
+    except BaseException as error:
+        with contextlib.suppress(OSError):
+            os.unlink(scratch)
+        if isinstance(error, OSError) and error.filename == scratch:
+            error.filename = path
+        raise
