@@ -1,0 +1,74 @@
+"""Sharing the cost that an agent logged over its calls, for models that no price list has."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from maestro.model import Bill, Facts, Step
+
+
+def share(files: list[Facts], steps: Iterable[Step]) -> None:
+    """Give each unpriced call that a bill covers its part, so that the parts add up exactly."""
+    parents = {n.id: n.parent for facts in files for n in facts.nodes.values() if n.parent}
+    unpriced: dict[tuple[str, str], list[Step]] = defaultdict(list)
+    for step in steps:
+        if not step.basis:
+            unpriced[_top(step.node, parents), step.model.partition("[")[0]].append(step)
+    runs: dict[tuple[int, str], dict[str, list[Bill]]] = defaultdict(lambda: defaultdict(list))
+    for bill in (bill for facts in files for bill in facts.bills if bill.cost is not None):
+        runs[bill.run, bill.model][bill.node].append(bill)
+    for (run, model), sessions in sorted(runs.items()):
+        for session, own in sessions.items():
+            calls = [s for s in unpriced[session, model] if s.cost is None and s.time >= run]
+            others = [bill for id_, some in sessions.items() if id_ != session for bill in some]
+            calls.sort(key=lambda step: (step.time, step.key), reverse=True)
+            _share_run(sorted(own, key=lambda bill: bill.cost or 0), calls, others)
+
+
+def _top(node: str, parents: dict[str, str]) -> str:
+    for _ in parents:  # bounded, in case a log names its own descendant as its parent
+        if node not in parents:
+            break
+        node = parents[node]
+    return node
+
+
+def _share_run(own: list[Bill], calls: list[Step], others: list[Bill]) -> None:
+    """Share one session's successive bills over its calls, which come latest first."""
+    cost, output = _opening(own[0], calls, others)
+    covered: list[Step] = []
+    for bill in own:
+        fresh, room = [], bill.output - output
+        # A background agent's call can be later than the last time in the log, yet billed.
+        while calls and (calls[-1].time <= bill.time or 0 < calls[-1].output <= room):
+            fresh.append(calls.pop())
+            room -= fresh[-1].output
+        covered = fresh or covered  # a rise with no new call is a side call that was not logged
+        if covered:
+            _divide(max((bill.cost or 0) - cost, 0), covered)
+            cost, output = bill.cost or 0, bill.output
+
+
+def _opening(first: Bill, calls: list[Step], others: list[Bill]) -> tuple[int, int]:
+    """Find the cost and output that a fork started from: the parent's bill that its own imply."""
+    room = first.output - sum(step.output for step in calls if step.time <= first.time)
+    earlier = [(b.output, b.cost or 0) for b in others if b.output <= room and b.time <= first.time]
+    output, cost = max(earlier, default=(0, 0))
+    return cost, output
+
+
+def _divide(amount: int, calls: list[Step]) -> None:
+    """Split an amount in the proportions that Anthropic's rates have to one another."""
+    weights = [
+        20 * s.input
+        + 100 * s.output
+        + 2 * s.cache_read
+        + 25 * s.cache_write
+        + 15 * s.cache_write_1h
+        or 1
+        for s in calls
+    ]
+    left = sum(weights)
+    for step, weight in zip(calls, weights, strict=True):
+        part = amount * weight // left
+        step.cost, step.basis = (step.cost or 0) + part, "logged"
+        amount, left = amount - part, left - weight

@@ -1,0 +1,65 @@
+"""The one place where calls and tool calls are added up."""
+
+from collections.abc import Iterable
+from operator import sub
+from typing import Any
+
+from maestro.model import FAILED, Bucket, Ledger, Step, Tally, ToolCall
+
+QUARTER = 900_000  # every time zone's offset is a whole number of these
+ZERO = Tally()
+
+
+def tally(steps: Iterable[Step], tools: Iterable[ToolCall] = ()) -> Tally:
+    """Add up calls and tool calls, which the caller has made distinct."""
+    calls = fresh = read = written = output = cost = unpriced = estimated = logged = 0
+    for step in steps:
+        calls += 1
+        fresh += step.input
+        read += step.cache_read
+        written += step.cache_write
+        output += step.output
+        estimated += step.estimated
+        if step.cost is None:
+            unpriced += 1
+        else:
+            cost += step.cost
+            logged += step.basis == "logged"
+    ends = [tool.status for tool in tools]
+    counts = (unpriced, estimated, logged, len(ends), ends.count(FAILED))
+    return Tally(calls, fresh, read, written, output, cost, *counts)
+
+
+def add(tallies: Iterable[Tally]) -> Tally:
+    """Add tallies that have no call in common."""
+    return Tally(*map(sum, zip(*tallies, strict=True)))
+
+
+def less(whole: Tally, part: Tally) -> Tally:
+    """Take a part out of a tally."""
+    return Tally(*map(sub, whole, part))
+
+
+def buckets(ledger: Ledger) -> list[Bucket]:
+    """Sum a ledger by node, quarter of an hour, model and branch."""
+    groups: dict[tuple[str, int, str, str], tuple[list[Step], list[ToolCall]]] = {}
+    sides: tuple[Iterable[Any], ...] = (ledger.steps, ledger.tools)
+    for side, items in enumerate(sides):
+        node, quarter, model, branch = "", -1, "", ""
+        for item in items:
+            # Neighbours mostly share a bucket, and comparing is cheaper than hashing.
+            if (
+                item.time // QUARTER != quarter
+                or item.model != model
+                or item.node != node
+                or item.branch != branch
+            ):
+                key = node, quarter, model, branch = (
+                    item.node,
+                    item.time // QUARTER,
+                    item.model,
+                    item.branch,
+                )
+                put = groups.setdefault(key, ([], []))[side].append
+            put(item)
+    return [Bucket(*key, tally(*members)) for key, members in groups.items()]

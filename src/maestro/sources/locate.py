@@ -1,0 +1,84 @@
+"""Where each coding agent keeps its logs. This runs on every command, so it imports no reader."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from maestro import paths
+from maestro.model import Notice
+
+AGENTS = ("claude", "codex", "gemini", "qwen")
+PACKED = (".zst", ".gz")
+_LINE_LOGS = tuple(".jsonl" + suffix for suffix in ("", ".record", *PACKED))
+_DOCUMENTS = tuple(".json" + suffix for suffix in ("", *PACKED))
+
+
+class Unit(NamedTuple):
+    """What one reader reads in one go: usually a file."""
+
+    path: str
+    source: str
+    stamp: str  # changes when the content may have
+
+
+def roots(source: str) -> list[str]:
+    """Return the folders in which a coding agent may keep logs."""
+    home = os.path.expanduser("~")
+    if source == "claude":
+        config = os.path.join(paths.from_env("XDG_CONFIG_HOME", "~/.config"), "claude")
+        named = [p.strip() for p in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",") if p.strip()]
+        found = [f"{os.path.expanduser(p)}/projects" for p in named or ["~/.claude", config]]
+    elif source == "codex":
+        base = paths.from_env("CODEX_HOME", "~/.codex")
+        found = [f"{base}/sessions", f"{base}/archived_sessions"]
+    elif source == "gemini":
+        found = [f"{paths.from_env('GEMINI_CLI_HOME', home)}/.gemini/tmp"]
+    else:
+        base = paths.from_env("QWEN_HOME", "~/.qwen")
+        found = [f"{base}/projects", f"{paths.from_env('QWEN_RUNTIME_DIR', base)}/projects"]
+    return list(dict.fromkeys(map(os.path.abspath, found)))
+
+
+def walk(root: str, problems: list[Notice]) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Yield each folder with its subfolders and regular files; prune by editing the subfolders."""
+    pending, linked = [root], {os.path.realpath(root)}
+    while pending:
+        folder = pending.pop()
+        folders, files = [], []
+        try:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if entry.is_symlink():
+                        real = os.path.realpath(entry.path)
+                        if real in linked or paths.is_within(os.path.realpath(folder), real):
+                            continue
+                        linked.add(real)
+                    if entry.is_file():
+                        files.append(entry.name)
+                    elif entry.is_dir():
+                        folders.append(entry.name)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            problems.append(Notice(f"cannot list this folder: {error.strerror}", folder))
+        yield folder, folders, files
+        pending += [folder + os.sep + name for name in folders]
+
+
+def logs(source: str, root: str, problems: list[Notice]) -> Iterator[Unit]:
+    """Yield a coding agent's logs below a folder."""
+    for folder, _, names in walk(root, problems):
+        if source == "gemini" and "chats" not in folder.split(os.sep)[-4:]:
+            continue
+        suffixes = _LINE_LOGS + _DOCUMENTS if source == "gemini" else _LINE_LOGS
+        sidecars = {name for name in names if name.endswith(".meta.json")}
+        for name in names:
+            if name.endswith(suffixes) and name != "journal.jsonl":
+                path = folder + os.sep + name
+                described = bool(sidecars) and sidecar(name) in sidecars
+                yield Unit(path, source, paths.stamp(path) + "+" * described)
+
+
+def sidecar(path: str) -> str:
+    """Return the name of the file that describes a sub-agent's log."""
+    return path.rpartition(".jsonl")[0] + ".meta.json"

@@ -1,0 +1,47 @@
+"""Where facts meet the redactor: on their way to the index, and on their way to a reader's eyes."""
+
+from maestro import redact
+from maestro.model import Edit, Exchange, Facts, Hunk
+
+MAX_PROMPT = 20_000  # characters of a prompt that the index keeps
+
+
+def for_index(facts: Facts, prompts_done: int = 0) -> Facts:
+    """Redact, then cut, the little text that the index stores."""
+    mask = redact.current().text
+    for prompt in facts.prompts[prompts_done:]:
+        prompt.text = mask(prompt.text)[:MAX_PROMPT]
+    for edge in facts.edges:
+        if edge.task or edge.label:
+            edge.task, edge.label = mask(edge.task)[:MAX_PROMPT], mask(edge.label)
+    for node in facts.nodes.values():
+        node.label, node.entity = node.label and mask(node.label), node.entity and mask(node.entity)
+        node.project = mask(node.project)
+    facts.notices = list(map(mask, facts.notices))
+    paths = {path for change in facts.changes for path in (change.path, change.moved_from)}
+    if mask(joined := "\n".join(paths)) != joined:
+        for change in facts.changes:
+            change.path, change.moved_from = mask(change.path), mask(change.moved_from)
+    return facts
+
+
+def exchange(said: Exchange, redactor: redact.Redactor) -> Exchange:
+    """Redact a tool call's arguments and outcome."""
+    args, result = redactor.tool_call(said.args, said.result)
+    return Exchange(said.id, said.step, args, result, redactor.text(said.error), said.exit_status)
+
+
+def edit(made: Edit, path: str, redactor: redact.Redactor) -> Edit:
+    """Redact an edit of a file. Lines stay where they were."""
+    mask = redact.mask_file if redact.names_secret_file(path) else redactor.text
+
+    def hunk(one: Hunk) -> Hunk:
+        masked = mask("\n".join(line[1:] for line in one.lines)).split("\n")
+        return Hunk([a[:1] + b for a, b in zip(one.lines, masked, strict=False)], one.start)
+
+    return Edit(
+        list(map(hunk, made.hunks)),
+        made.before and mask(made.before),
+        made.after and mask(made.after),
+        [(mask(old), mask(new), everywhere) for old, new, everywhere in made.replacements],
+    )

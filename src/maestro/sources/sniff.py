@@ -1,0 +1,32 @@
+"""Telling a log's format from its first records."""
+
+from typing import Any
+
+from maestro.sources import lines
+
+
+def agent_of(path: str) -> str | None:
+    """Return the coding agent that wrote a file, if one did."""
+    try:
+        with lines.opened(path) as file:
+            head = file.read(4 * lines.CHUNK)
+    except (OSError, lines.Unreadable):
+        return None
+    if not head.lstrip(b"\xef\xbb\xbf\0 \r\n").startswith(b"{"):
+        return None
+    for line in head.split(b"\n", 200)[:200]:
+        if source := _writer(lines.loads(line)):
+            return source
+    return "gemini" if b'"sessionId"' in head[:500] and b'"messages"' in head else None
+
+
+def _writer(row: Any) -> str | None:
+    if not isinstance(row, dict):
+        return None
+    if "payload" in row and "type" in row:
+        return "codex"
+    if "projectHash" in row or ("startTime" in row and "type" not in row):
+        return "gemini"
+    if "sessionId" in row and isinstance(message := row.get("message"), dict):
+        return "qwen" if "parts" in message else "claude"
+    return "claude" if row.get("isSidechain") and "attachment" in row else None
