@@ -1,0 +1,24 @@
+"""``maestro demo``."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+
+from maestro.commands import common
+from maestro.query import prov, workspace
+from maestro.render import sessions, tree
+from maestro.render.terminal import paint
+from maestro.sources import locate
+
+SAMPLE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "sample")
+
+
+def handle_demo(args: Namespace) -> None:
+    """Show the main job on the bundled sample, in an index that is thrown away."""
+    units = [u for source in locate.AGENTS for u in locate.logs(source, f"{SAMPLE}/{source}", [])]
+
+    def page(report: prov.ProvReport) -> Iterator[str]:
+        yield paint("Sample data. Run maestro prov to see your own latest task like this.", "bold")
+        yield from ("", *tree.draw(report), *sessions.next_steps())
+
+    common.show(args, workspace.ask_of(units, lambda space: prov.prov(space, None)), page)

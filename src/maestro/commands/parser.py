@@ -1,0 +1,151 @@
+"""Every command and flag. Handlers are named, not imported, so that start-up stays quick."""
+
+import argparse
+from typing import Any, NoReturn
+
+from maestro import __version__
+
+GROUPINGS = "day week month model project branch agent source session entity".split()  # noqa: SIM905
+SOURCES = ("claude", "codex", "gemini", "qwen", "scout", "breadcrumbs")
+_TARGET = "a session id or its start, latest, or the path of a log, chat, job or bundle"
+
+
+class Parser(argparse.ArgumentParser):
+    """A parser whose errors are one line, and whose flags cannot be abbreviated."""
+
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation would stop working as soon as a later flag shared its start.
+        super().__init__(allow_abbrev=False, formatter_class=_formatter, **options)
+
+    def error(self, message: str) -> NoReturn:
+        """Report wrong usage."""
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+    def flag(self, *names: str, help: str) -> None:
+        """Add an option that takes no value."""
+        self.add_argument(*names, action="store_true", help=help)
+
+    def path(self, *names: str, **options: Any) -> None:
+        """Add an argument that shells complete with file names."""
+        hints = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
+        self.add_argument(*names, **options).complete = hints  # type: ignore[attr-defined]
+
+    def target(self, default: str = "latest", name: str = "target") -> None:
+        """Add the optional TARGET."""
+        self.path(name, nargs="?", metavar="TARGET", help=f"{_TARGET} (default: {default})")
+
+    def filters(self) -> None:
+        """Add the filters that listing commands share."""
+        group = self.add_argument_group("filters")
+        group.add_argument(
+            "--since", metavar="WHEN", help="2026-03-08, 2026-03-08T14:00, 7d, today"
+        )
+        group.add_argument("--until", metavar="WHEN", help="likewise; a day is included whole")
+        group.add_argument(
+            "--timezone", metavar="ZONE", help="such as UTC (default: the machine's)"
+        )
+        group.add_argument("--project", help="a folder such as . or part of a project's name")
+        group.add_argument("--source", type=str.lower, choices=SOURCES, help="one source only")
+
+    def limit(self, default: int | None, help: str) -> None:
+        """Add ``--limit``."""
+        self.add_argument("--limit", type=natural, default=default, metavar="N", help=help)
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    # A fixed width also spares argparse its import of shutil.
+    return argparse.HelpFormatter(prog, max_help_position=26, width=80)
+
+
+def natural(text: str) -> int:
+    """Read a whole number of zero or more."""
+    if not text.strip().isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of zero or more")
+    return int(text)
+
+
+def _command(
+    group: Any, name: str, handler: str, help: str, json: bool = True, **more: Any
+) -> Parser:
+    parser: Parser = group.add_parser(
+        name, help=help, description=help[0].upper() + help[1:] + ".", **more
+    )
+    parser.set_defaults(handler=handler)
+    if json:
+        _json(parser, argparse.SUPPRESS)
+    return parser
+
+
+def _json(parser: Parser, default: Any) -> None:
+    parser.add_argument("--json", action="store_true", default=default, help="print JSON")
+
+
+def build() -> Parser:
+    """Return the parser of the ``maestro`` command."""
+    parser = Parser(
+        prog="maestro",
+        description="What your agents did, what each part cost, and which request led to a line.",
+        epilog="With no command, shows recent sessions. New here? Try: maestro demo",
+    )
+    parser.add_argument("--version", action="version", version=f"maestro {__version__}")
+    parser.set_defaults(handler="work_session:handle_home")
+    _json(parser, False)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+    for add in (_looking, _sessions, _upkeep):
+        add(commands)
+    return parser
+
+
+def _looking(commands: Any) -> None:
+    prov = _command(commands, "prov", "prov:handle_prov", "who did what for whom, at what cost")
+    prov.target()
+    prov.flag("-c", "--component", help="show each node's own calls, not all behind it")
+    prov.flag("-e", "--evidence", help="list every counted call and where it was seen")
+    prov.flag("-l", "--long", help="give full paths")
+
+    usage = _command(commands, "usage", "usage:handle_usage", "where the money went")
+    usage.add_argument(
+        "--by", type=str.lower, choices=GROUPINGS, default="day", metavar="GROUP",
+        help=f"{', '.join(GROUPINGS)} (default: day)",
+    )  # fmt: skip
+    usage.filters()
+
+    files = _command(commands, "files", "files:handle_files", "which files were changed")
+    files.target("all sessions")
+    files.filters()
+
+
+def _sessions(commands: Any) -> None:
+    handler = "work_session:handle_wsession_"
+    top = _command(
+        commands,
+        "wsession",
+        handler + "list",
+        "list sessions and read them",
+        aliases=["session", "ws"],
+    )
+    top.set_defaults(limit=None, type=None, status=None, entity=None)
+    actions = top.add_subparsers(metavar="ACTION", title="actions")
+
+    listing = _command(actions, "list", handler + "list", "tasks, the latest first", aliases=["ls"])
+    listing.limit(None, "the most to show; 0 for all (default: 30, and all with --json)")
+    listing.add_argument("--type", help="recorded sessions of one type")
+    listing.add_argument("--status", help="such as running, completed or failed")
+    listing.add_argument("--entity", help="such as issue_id=42")
+    listing.filters()
+
+    show = _command(actions, "show", handler + "show", "one session in detail", aliases=["sh"])
+    show.target(name="session_id")
+
+
+def _upkeep(commands: Any) -> None:
+    _command(
+        commands, "doctor", "health:handle_doctor", "what was found, and what was not understood"
+    )
+    prices = _command(commands, "prices", "health:handle_prices", "the rates in use")
+    prices.add_argument(
+        "models", nargs="*", metavar="update | MODEL",
+        help="update fetches the newest list (default: show the models you have used)",
+    )  # fmt: skip
+    prices.add_argument("--url", help="where update fetches from, for a mirror")
+    _command(commands, "demo", "demo:handle_demo", "the main job, on bundled sample data")

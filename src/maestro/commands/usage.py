@@ -1,0 +1,14 @@
+"""``maestro usage``."""
+
+from argparse import Namespace
+
+from maestro.commands import common
+from maestro.query.usage import usage
+from maestro.render import usage as draw
+
+
+def handle_usage(args: Namespace) -> None:
+    """Show where the money went."""
+    filters = common.filters(args)
+    report = common.ask(args, lambda s: common.hint_if_empty(s, usage(s, args.by, filters)))
+    common.show(args, report, draw.usage)

@@ -1,0 +1,53 @@
+"""The ``maestro`` command: parse, dispatch, and turn failures into one line and an exit status."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from maestro.commands import parser
+from maestro.errors import MaestroError, UsageError
+
+_LONG_RUNNING = ("serve", "mcp", "run", "demo")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command.
+
+    Args:
+        argv: The arguments, by default those of the process.
+
+    Returns:
+        The exit status: 0, also with warnings; 1 for an error; 2 for wrong usage.
+    """
+    args = parser.build().parse_args(argv)
+    args.parallel = argv is None  # inside another program, starting processes is not ours to do
+    if argv is None and args.command not in _LONG_RUNNING:
+        gc.disable()  # records hold no cycles, and collecting takes a tenth of a large scan
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = "utf-8" if args.json else None
+        sys.stdout.reconfigure(encoding=encoding, errors="replace")
+    module, _, name = args.handler.partition(":")
+    try:
+        status = getattr(import_module(f"maestro.commands.{module}"), name)(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except MaestroError as error:
+        return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{where}{error.strerror or error}", 1)
+    return int(status or 0)
+
+
+def _fail(message: str, status: int) -> int:
+    from maestro.render.terminal import one_line
+
+    print(f"maestro: {one_line(message)}", file=sys.stderr)
+    return status

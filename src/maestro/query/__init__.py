@@ -1,0 +1,1 @@
+"""Questions about recorded work, each answered with a typed report."""

@@ -1,0 +1,67 @@
+"""The filters that listing commands share."""
+
+import os
+from datetime import tzinfo
+from typing import NamedTuple
+
+from maestro import clock, paths
+from maestro.errors import UsageError
+from maestro.model import Node
+
+_END = 900_000 << 30  # a whole number of quarter hours, beyond any real time
+
+
+class Filters(NamedTuple):
+    """A period, a project and a source. The default lets everything through."""
+
+    since: int = 0
+    until: int = _END
+    zone: tzinfo | None = None
+    project: str = ""  # a folder, or part of a folder's name
+    source: str = ""
+
+    @classmethod
+    def parse(
+        cls,
+        since: str | None = None,
+        until: str | None = None,
+        timezone: str | None = None,
+        project: str | None = None,
+        source: str | None = None,
+    ) -> "Filters":
+        """Read filters as a user types them.
+
+        Raises:
+            UsageError: A time or a zone cannot be read, or the period ends before it starts.
+        """
+        zone = clock.zone(timezone)
+        start = clock.bound(since, zone) if since else 0
+        end = clock.bound(until, zone, end=True) if until else _END
+        if end <= start:
+            raise UsageError(f"--until {until} is not after --since {since}")
+        if project and (project.startswith((".", "~")) or os.path.isabs(project)):
+            project = os.path.abspath(os.path.expanduser(project))
+        return cls(start, end, zone, project or "", (source or "").lower())
+
+    @property
+    def by_node(self) -> bool:
+        """Tell whether some nodes are left out."""
+        return bool(self.project or self.source)
+
+    @property
+    def timed(self) -> bool:
+        """Tell whether some times are left out."""
+        return (self.since, self.until) != (0, _END)
+
+    def admits(self, node: Node) -> bool:
+        """Tell whether a node is of the wanted source and project."""
+        if self.source and node.source != self.source:
+            return False
+        if os.path.isabs(self.project):
+            return paths.is_within(node.project, self.project)
+        wanted, project = self.project.lower(), node.project.lower()
+        return wanted in (project if "/" in wanted else os.path.basename(project))
+
+    def covers(self, time: int) -> bool:
+        """Tell whether a time lies in the period."""
+        return self.since <= time < self.until

@@ -1,0 +1,190 @@
+"""The graph behind one target: its nodes, its distinct calls, and each node's figures."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from maestro.index import sums
+from maestro.index.store import Store
+from maestro.model import Copy, Edge, FileChange, Ledger, Node, Notice, Step, Tally, ToolCall
+from maestro.query import reach
+from maestro.query.catalog import Catalog
+from maestro.query.totals import unpriced
+
+_FOREVER = 1 << 62
+
+
+class Figures(NamedTuple):
+    """What a node made itself, all that is behind it, and the part of that it did not cause."""
+
+    own: Tally
+    aggregate: Tally
+    inherited: Tally
+
+
+class Graph:
+    """All that is behind a root. A forked session is seen as it was when it was forked.
+
+    Attributes:
+        nodes: By id, the root first.
+        edges: The links out of each node.
+        steps: The distinct calls, by key; each one's ``node`` is its owner.
+        tools: The distinct tool calls, likewise.
+        held: For each node, the keys that it has taken over from other nodes.
+    """
+
+    def __init__(self, store: Store, catalog: Catalog, root: str) -> None:
+        self.store, self.catalog, self.root = store, catalog, root
+        self.ledgers: dict[int, Ledger] = {}
+        self.held: dict[str, set[str]] = defaultdict(set)
+        self._owned: dict[str, list[Step | ToolCall]] = defaultdict(list)
+        self._copies: dict[str, list[Copy]] = defaultdict(list)
+        live = self._walk(root)
+        self.load(live)
+        ids = dict.fromkeys(live)
+        items = [item for id_ in live for item in self._owned[id_]]
+        for id_ in live:
+            taken, sources = self._taken_over(id_)
+            ids.update(sources)
+            items += taken
+        self.nodes: dict[str, Node] = {id_: catalog.nodes[id_] for id_ in ids}
+        self.edges = {i: [e for e in catalog.edges.get(i, ()) if e.end in ids] for i in ids}
+        self.steps = {item.key: item for item in items if isinstance(item, Step)}
+        self.tools = {item.key: item for item in items if isinstance(item, ToolCall)}
+        for id_ in ids.keys() - set(live):
+            keys = (item.key for item in self._taken_over(id_)[0])
+            self.held[id_] = {key for key in keys if key in self.steps or key in self.tools}
+
+    def caused(self, start: str) -> list[str]:
+        """Return a node and all that it set off."""
+        return self._walk(start, borrowing=False)
+
+    def _walk(self, start: str, borrowing: bool = True) -> list[str]:
+        found, queue = {start: None}, deque([start])
+        while queue:
+            for edge in self.catalog.edges.get(queue.popleft(), ()):
+                if not edge.until and edge.end not in found and (borrowing or not edge.borrowed):
+                    found[edge.end] = None
+                    queue.append(edge.end)
+        return list(found)
+
+    def load(self, ids: Iterable[str]) -> None:
+        """Read the ledgers of the files that mention some nodes."""
+        files = {file for id_ in ids for file in self.catalog.files.get(id_, ())}
+        for file, ledger in self.store.ledgers(sorted(files - self.ledgers.keys())):
+            self.ledgers[file] = ledger
+            for items in (ledger.steps, ledger.tools):
+                for item in items:
+                    self._owned[item.node].append(item)
+            for copy in ledger.copies:
+                self._copies[copy.node].append(copy)
+
+    def _taken_over(self, id_: str) -> tuple[list[Step | ToolCall], dict[str, None]]:
+        """Return what a node has through forks and copies, and the forked nodes behind that."""
+        taken: list[Step | ToolCall] = []
+        sources: dict[str, None] = {}
+        limits: dict[str, int] = {}
+        forks = [(edge, _FOREVER) for edge in self.catalog.edges.get(id_, ()) if edge.until]
+        while forks:
+            edge, until = forks.pop()
+            until = min(until, edge.until)
+            if limits.get(edge.end, 0) >= until or edge.end == id_:
+                continue
+            limits[edge.end] = until
+            behind = self._walk(edge.end)
+            self.load(behind)
+            for other in behind:
+                if other == edge.end or self.catalog.nodes[other].started <= until:
+                    sources[other] = None
+                    taken += (item for item in self._owned[other] if item.time <= until)
+                    forks += ((e, until) for e in self.catalog.edges.get(other, ()) if e.until)
+        if copies := [copy for copy in self._copies.get(id_, ()) if copy.owner != id_]:
+            owners, keys = {copy.owner for copy in copies}, {copy.key for copy in copies}
+            self.load(owners)
+            taken += (item for owner in owners for item in self._owned[owner] if item.key in keys)
+        if taken:
+            self.held[id_] = {item.key for item in taken}
+        return taken, sources
+
+    @cached_property
+    def figures(self) -> dict[str, Figures]:
+        """Return each node's figures. Every one is a sum over distinct calls."""
+        holders: dict[str, tuple[str, ...]] = defaultdict(tuple)
+        for id_, keys in self.held.items():
+            for key in keys:
+                holders[key] += (id_,)
+        # Calls with the same owner and holders are always counted together, as one lot.
+        lots: dict[tuple[str, ...], tuple[list[Step], list[ToolCall]]] = defaultdict(
+            lambda: ([], [])
+        )
+        for key, step in self.steps.items():
+            lots[step.node, *holders.get(key, ())][0].append(step)
+        for key, tool in self.tools.items():
+            lots[tool.node, *holders.get(key, ())][1].append(tool)
+        tallies = [sums.tally(*lot) for lot in lots.values()]
+        owns: dict[str, list[int]] = defaultdict(list)
+        has: dict[str, list[int]] = defaultdict(list)
+        for number, ids in enumerate(lots):
+            owns[ids[0]].append(number)
+            for id_ in ids:
+                has[id_].append(number)
+        whole = {i: [e.end for e in edges if not e.until] for i, edges in self.edges.items()}
+        caused = {i: [e.end for e in edges if not e.borrowed] for i, edges in self.edges.items()}
+        behind = reach.sum_behind(whole, has, tallies)
+        plain = caused == whole and not holders
+        made = behind if plain else reach.sum_behind(caused, owns, tallies)
+        return {
+            id_: Figures(
+                sums.add(tallies[number] for number in owns[id_]) if id_ in owns else sums.ZERO,
+                behind[id_],
+                sums.ZERO if plain else sums.less(behind[id_], made[id_]),
+            )
+            for id_ in self.nodes
+        }
+
+    @property
+    def total(self) -> Tally:
+        """Return the root's aggregate."""
+        return self.figures[self.root].aggregate
+
+    def own_steps(self, id_: str) -> list[Step]:
+        """Return the calls that a node made, in order."""
+        mine = (item for item in self._owned.get(id_, ()) if isinstance(item, Step))
+        return sorted((s for s in mine if s.key in self.steps), key=lambda s: (s.time, s.position))
+
+    def changes(self) -> Iterator[FileChange]:
+        """Yield the edits made by the graph's tool calls."""
+        for ledger in self.ledgers.values():
+            for change in ledger.changes:
+                loose = change.tool.startswith("~") and change.node in self.nodes
+                if loose or change.tool in self.tools:
+                    yield change
+
+    def all_edges(self) -> list[Edge]:
+        """Return every link."""
+        return [edge for edges in self.edges.values() for edge in edges]
+
+    def warnings(self) -> list[Notice]:
+        """Return what is damaged, missing or unpriced in the graph."""
+        catalog = self.catalog
+        found: list[Notice] = []
+        for id_, node in self.nodes.items():
+            outlines = [catalog.outlines[file] for file in catalog.files.get(id_, ())]
+            found += (Notice(text, one.path) for one in outlines for text in one.notices)
+            where = outlines[0].path if outlines else None
+            if node.absent:
+                what = (
+                    "job" if node.kind == "job" else "log of" if node.kind == "session" else "chat"
+                )
+                found.append(
+                    Notice(f"the {what} {id_} was not found, so calls may be missing", where)
+                )
+            elif node.secondhand:
+                said = "has no log of its own; only the calls that its parent repeats are counted"
+                found.append(Notice(f"sub-agent {catalog.label(id_)[:40]!r} {said}", where))
+            for edge in catalog.unanswered.get(id_, ()):
+                name = " ".join((edge.label or edge.task[:200] or edge.agent or edge.end).split())
+                found.append(Notice(f"the delegation {name[:40]!r} has no usage on record", where))
+        models = {step.model for step in self.steps.values() if step.cost is None}
+        return [*dict.fromkeys(found), *unpriced(models)]

@@ -1,0 +1,226 @@
+"""Opening the index, keeping it up to date, and finding what a target names."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from maestro import paths, sources
+from maestro.errors import MaestroError, TargetError
+from maestro.index import database, store
+from maestro.index.store import Index, Store
+from maestro.index.sync import Progress, Sync
+from maestro.model import Facts, Notice
+from maestro.sources.locate import Unit
+
+if TYPE_CHECKING:
+    from maestro.query.catalog import Catalog
+    from maestro.query.graph import Graph
+
+T = TypeVar("T")
+LATEST = "latest"
+
+
+class Workspace:
+    """An up-to-date body of recorded work to ask questions of.
+
+    Attributes:
+        store: The index or team database.
+        problems: Warnings that arose while it was brought up to date.
+        named: The node that the target's path stands for, if the target is a path.
+    """
+
+    def __init__(self, store_: Store, problems: Iterable[Notice] = ()) -> None:
+        self.store, self.problems = store_, list(problems)
+        self.named: dict[str, str] = {}
+
+    @property
+    def index(self) -> Index:
+        """Return the local index, for questions that need the logs themselves."""
+        assert isinstance(self.store, Index)
+        return self.store
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        """Return all nodes and edges."""
+        from maestro.query.catalog import Catalog
+
+        return Catalog(self.store.outlines())
+
+    @cached_property
+    def units(self) -> dict[int, Unit]:
+        """Return the files that can still be read."""
+        return self.index.units()
+
+    def is_empty(self) -> bool:
+        """Tell whether this machine has never had anything to read."""
+        return isinstance(self.store, Index) and not self.store.revisions()
+
+    def warnings(self) -> list[Notice]:
+        """Return the warnings that concern all work."""
+        return [*self.problems, *self.store.notices()]
+
+    def resolve(self, target: str | None, among: Callable[[str], bool] | None = None) -> str:
+        """Return the id of the node that a target names.
+
+        Args:
+            target: An id or its start, a path, or ``latest``, which None means too.
+            among: Which tasks ``latest`` may stand for.
+
+        Raises:
+            TargetError: It names nothing, or more than one thing.
+        """
+        catalog = self.catalog
+        if target in self.named:
+            return self.named[target]
+        if target is not None and target != LATEST:
+            return catalog.find(target)
+        tasks = [
+            task
+            for task, members in catalog.members.items()
+            if not all(node.absent for node in members) and (among is None or among(task))
+        ]
+        if not tasks:
+            raise TargetError(nothing_found())
+
+        def recency(task: str) -> tuple[bool, int, str]:
+            asked = any(
+                n.request or n.records or n.kind != "session" for n in catalog.members[task]
+            )
+            return asked, catalog.last_active(task), task
+
+        return max(tasks, key=recency)
+
+    def graph(self, target: str | None) -> "Graph":
+        """Return the graph behind a target."""
+        from maestro.query.graph import Graph
+
+        return Graph(self.store, self.catalog, self.resolve(target))
+
+    def name(self, target: str, unit: Unit) -> None:
+        """Make a target stand for the first node of a file."""
+        outline = next((o for o in self.catalog.outlines.values() if o.path == unit.path), None)
+        nodes = [node for node in outline.nodes if not node.absent] if outline else []
+        if not nodes:
+            why = "; ".join(
+                [*(n.message for n in self.problems), *(outline.notices if outline else ())]
+            )
+            raise TargetError(f"{target} holds no session" + (f": {why}" if why else ""))
+        stem = os.path.basename(unit.path).partition(".")[0]
+        self.named[target] = next((node.id for node in nodes if node.id == stem), nodes[0].id)
+
+
+def nothing_found() -> str:
+    """Say where logs were looked for, and what to do."""
+    home = os.path.expanduser("~")
+    places = ", ".join(root.replace(home, "~", 1) for _, root in sources.places())
+    return (
+        f"no agent logs or breadcrumbs were found in {places}. Run an agent, point "
+        "CLAUDE_CONFIG_DIR, CODEX_HOME, GEMINI_CLI_HOME or QWEN_HOME at its folder, "
+        "or try maestro demo"
+    )
+
+
+def ask(
+    question: Callable[[Workspace], T],
+    target: str | None = None,
+    *,
+    parallel: bool = False,
+    progress: Progress | None = None,
+) -> T:
+    """Answer a question of the work that a target lies in.
+
+    A path outside the places that are indexed is read into an index that is thrown away, so that
+    looking at somebody's bundle or log leaves the user's own figures alone.
+
+    Args:
+        question: Given the workspace. It runs a second time if the index proves damaged.
+        target: What the question will be about, if about one thing.
+        parallel: Whether a large scan may start other processes.
+        progress: Told how far a scan has come.
+    """
+    named = sources.identify(target) if target and target != LATEST else []
+    if named and not sources.is_indexed(named[0]):
+        return ask_of(named, question, target, parallel=parallel)
+
+    def answer(space: Workspace) -> T:
+        if named and target:
+            space.name(target, named[0])
+        return question(space)
+
+    problems: list[Notice] = []
+    units = list(sources.discover(problems))
+    return ask_index(units, answer, problems, parallel=parallel, progress=progress)
+
+
+def ask_of(
+    units: list[Unit],
+    question: Callable[[Workspace], T],
+    target: str | None = None,
+    *,
+    parallel: bool = False,
+) -> T:
+    """Answer a question of some units alone; a target stands for the first of them."""
+    index = Index(database.MEMORY)
+    try:
+        sync = Sync(index.db, parallel, remember_prices=False)
+        sync.run(units)
+        space = Workspace(index, sync.problems)
+        if target:
+            space.name(target, units[0])
+        return question(space)
+    finally:
+        index.close()
+
+
+def ask_index(
+    units: list[Unit],
+    question: Callable[[Workspace], T],
+    problems: list[Notice],
+    *,
+    scope: str = "",
+    parallel: bool = False,
+    progress: Progress | None = None,
+) -> T:
+    """Bring the user's index up to date with the units below ``scope``, and answer a question."""
+
+    def attempt(path: str, saved: list[tuple[str, str, Facts]]) -> T:
+        index = Index(path)
+        try:
+            sync = Sync(index.db, parallel, progress)
+            if saved:
+                sync.restore(saved)
+            sync.run(units, scope)
+            index.freeze()
+            return question(Workspace(index, [*problems, *sync.problems]))
+        finally:
+            index.close()
+
+    path = paths.home("index.db")
+    if not _writable(path):
+        problems.append(Notice("the index cannot be written, so all logs were read anew", path))
+        return attempt(database.MEMORY, [])
+    identity = paths.stamp(path).rpartition(":")[2]
+    try:
+        return attempt(path, [])
+    except Exception as error:
+        if not store.is_damage(error):
+            if isinstance(error, sqlite3.OperationalError):
+                raise MaestroError(
+                    f"{path}: {error}; free some space or set MAESTRO_HOME"
+                ) from None
+            raise
+    if identity != paths.stamp(path).rpartition(":")[2]:  # another command has replaced it
+        return attempt(path, [])
+    saved, notice = store.set_aside(path)
+    problems.append(notice)
+    return attempt(path, saved)
+
+
+def _writable(path: str) -> bool:
+    try:
+        paths.make_private(os.path.dirname(path))
+    except OSError:
+        return False
+    return all(os.access(p, os.W_OK) for p in (os.path.dirname(path), path) if os.path.exists(p))

@@ -1,0 +1,85 @@
+"""Numbers and times as people read them, with the marks that say how sure they are."""
+
+from collections.abc import Iterator
+from datetime import tzinfo
+
+from maestro import clock, pricing
+from maestro.query.totals import Totals
+from maestro.render.terminal import Cell, wrap
+
+
+def count(number: int) -> str:
+    """Write a number in three figures: 950, 1.25K, 13.4M."""
+    value = float(number)
+    for suffix in ("", "K", "M", "B", "T"):  # noqa: B007
+        if value < 999.5:
+            break
+        value /= 1000
+    return f"{value:.{0 if not suffix or value >= 99.95 else 1 if value >= 9.995 else 2}f}{suffix}"
+
+
+def money(dollars: float | None) -> str:
+    """Write a cost to the cent, or finer if it is small."""
+    if dollars is None:
+        return "unpriced"
+    return f"${dollars:.4f}" if 0 < dollars < 0.00995 else f"${dollars:,.2f}"
+
+
+def tokens(totals: Totals) -> str:
+    """Write all tokens, marked if some are not exact."""
+    return "~" * bool(totals.estimated_calls) + count(totals.total)
+
+
+def cost(totals: Totals) -> str:
+    """Write a cost, marked if it lacks some calls or is the agent's own figure."""
+    if totals.cost_usd is None or not totals.calls:
+        return "unpriced" if totals.calls else "-"
+    marks = "≥" * bool(totals.unpriced_calls) + "*" * bool(totals.logged_cost_calls)
+    return marks + money(totals.cost_usd)
+
+
+def failures(totals: Totals) -> Cell:
+    """Show the failed tool calls, if there are any."""
+    return Cell(f"✗ {totals.tool_failures}" if totals.tool_failures else "", "red")
+
+
+def plural(number: int, noun: str) -> str:
+    """Write a number with its noun."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def when(moment: str | None, zone: tzinfo | None = None, form: str = "%Y-%m-%d %H:%M") -> str:
+    """Write a report's time in the user's zone."""
+    return clock.local(clock.parse(moment), zone).strftime(form) if moment else "-"
+
+
+def duration(seconds: float) -> str:
+    """Write a length of time in its two largest units."""
+    for size, big, part, small in (
+        (86400, "d", 3600, "h"),
+        (3600, "h", 60, "m"),
+        (60, "m", 1, "s"),
+    ):
+        if seconds >= size:
+            return f"{int(seconds // size)}{big} {int(seconds % size // part)}{small}"
+    return f"{seconds:.0f}s"
+
+
+def notes(totals: Totals) -> list[str]:
+    """Explain the marks that these totals carry."""
+    found = []
+    if totals.estimated_calls:
+        found.append(
+            f"~ {plural(totals.estimated_calls, 'call')} with estimated or partial tokens."
+        )
+    if totals.logged_cost_calls:
+        found.append(f"* {plural(totals.logged_cost_calls, 'call')} at the cost the agent logged.")
+    if totals.unpriced_calls and totals.cost_usd is not None:
+        found.append(f"≥ {plural(totals.unpriced_calls, 'call')} with no known price left out.")
+    return found + [pricing.NOTE] * (totals.calls > totals.unpriced_calls)
+
+
+def footnotes(totals: Totals) -> Iterator[str]:
+    """Draw those notes below a table."""
+    for number, note in enumerate(notes(totals)):
+        yield from [""] * (number == 0) + wrap(note, style="dim")

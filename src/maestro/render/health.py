@@ -1,0 +1,80 @@
+"""The rates in use and the doctor's findings, for a terminal."""
+
+from collections.abc import Iterator
+
+from maestro.query.catalog import short_id
+from maestro.query.doctor import DoctorReport
+from maestro.query.prices import PricesReport
+from maestro.render.figures import count, money, plural
+from maestro.render.terminal import Cell, fit, paint, table, tilde, wrap
+
+_SHOWN = 10
+
+
+def prices(report: PricesReport) -> Iterator[str]:
+    """Draw each model's rates, with a further row for long prompts."""
+    rows: list[list[str]] = []
+    for model in report.models:
+        if not model.rates:
+            rows.append([model.model, *"-----", "no price"])
+        for tier in model.rates:
+            rates = (
+                tier.input,
+                tier.output,
+                tier.cache_read,
+                tier.cache_write,
+                tier.cache_write_1h,
+            )
+            name = f"· prompts over {count(tier.above)}" if tier.above else model.model
+            rows.append([name, *(f"{rate:g}" for rate in rates), model.origin or ""])
+    if rows:
+        yield from table(
+            ("MODEL", ">INPUT", ">OUTPUT", ">READ", ">WRITE", ">1H WRITE", "FROM"), rows
+        )
+    else:
+        yield "No model has been used yet. Name one: maestro prices claude-sonnet-4-5"
+    yield ""
+    yield from wrap(f"Dollars per million tokens, today. {report.note}", style="dim")
+    yield from wrap(f"Your own rates go in {tilde(report.overrides)}", style="dim")
+
+
+def doctor(report: DoctorReport) -> Iterator[str]:
+    """Draw the sources, then the sessions on which we and the agent disagree."""
+    yield paint("Sources", "bold")
+    for source in report.sources:
+        found = f"{plural(source.files, 'file')}, {plural(source.calls, 'call')}"
+        kept = f"; usage of {source.deleted_files:,} deleted is kept" * bool(source.deleted_files)
+        yield f"  {source.source:<12} {found + kept if source.files or kept else 'nothing found'}"
+        for folder, exists in source.folders.items():
+            yield paint(
+                f"    {fit(tilde(folder), 60, True)}{'' if exists else ' (not there)'}", "dim"
+            )
+        if source.unknown_records:
+            kinds = ", ".join(f"{kind} ({n})" for kind, n in source.unknown_records.items())
+            yield from wrap(f"record types not understood: {kinds}", "    ", "yellow")
+    yield from wrap(f"index        {tilde(report.index)}", "  ")
+    yield ""
+    yield paint("Against the agents' own totals", "bold")
+    differing = [one for one in report.comparisons if not one.agrees]
+    agreeing = len(report.comparisons) - len(differing)
+    yield (
+        f"  Tokens agree in {agreeing:,} of {plural(len(report.comparisons), 'session')}."
+        if report.comparisons
+        else "  No session has a total of the agent's own."
+    )
+    if differing:
+        heads = ("SESSION", "SOURCE", ">ITS TOKENS", ">OURS", ">ITS COST", ">OURS")
+        rows = (
+            [
+                Cell(short_id(c.session), "cyan"),
+                *map(Cell, (c.source, f"{c.agent_tokens:,}", f"{c.our_tokens:,}")),
+                *(Cell("-" if x is None else money(x)) for x in (c.agent_cost_usd, c.our_cost_usd)),
+            ]
+            for c in differing[:_SHOWN]
+        )
+        yield from ("  " + line for line in table(heads, rows))
+        why = (
+            "Claude Code bills titles and web searches without logging them, and Codex leaves "
+            "remote compaction out of its running total. --json lists every session."
+        )
+        yield from wrap(why, "  ", "dim")

@@ -1,0 +1,104 @@
+"""The tree of a task, and the evidence behind it, for a terminal."""
+
+from collections.abc import Iterator
+
+from maestro.query.catalog import short_id
+from maestro.query.prov import Branch, Call, ProvNode, ProvReport, tree
+from maestro.render import figures
+from maestro.render.figures import count, money, plural, when
+from maestro.render.terminal import Cell, columns, fit, one_line, paint, table, tilde, wrap
+
+_DEEPEST = 7  # levels that are drawn; deeper ones are numbered
+_KIND_STYLES = {"session": "cyan", "agent": "green", "chat": "blue", "job": "yellow"}
+
+
+def kind_of(node: ProvNode, called: bool) -> str:
+    """Return the word for a node: a session that another started is an agent."""
+    return (
+        "agent" if called and node.kind == "session" and node.source != "breadcrumbs" else node.kind
+    )
+
+
+def draw(report: ProvReport, component: bool = False, long: bool = False) -> Iterator[str]:
+    """Draw a task: each node with all that is behind it, or with its own calls only."""
+    root = report.nodes[0]
+    folder = fit(tilde(root.project or ""), columns() - 50, keep_end=True)
+    about = (root.source, folder, when(root.started), fit(short_id(root.id), 16))
+    yield paint(" · ".join(filter(None, about)), "dim")
+    yield ""
+    branches = list(tree(report))
+    rows = [_row(branch, lead, past, component) for branch, lead, past in _leads(branches)]
+    heads = ("OWN CALLS ONLY" if component else "", ">CALLS", ">TOKENS", ">COST", ">FAILED")
+    used = 5 if report.totals.tool_failures else 4
+    lines = table(heads[:used], (row[:used] for row in rows))
+    yield next(lines)
+    for branch, line in zip(branches, lines, strict=True):
+        # A full path is worth more than the alignment, so it is never cut.
+        yield f"{line}  {one_line(branch.node.path or branch.node.id)}" if long else line
+    if root.inherited.calls:
+        yield ""
+        yield from wrap(_inheritance(root))
+    yield from figures.footnotes(report.totals)
+    if report.evidence is not None:
+        yield ""
+        yield from _evidence(report.evidence)
+
+
+def _leads(branches: list[Branch]) -> Iterator[tuple[Branch, str, bool]]:
+    """Give each branch its lines, and tell whether it lies in inherited work."""
+    open_: list[bool] = []
+    past: list[bool] = []
+    for branch in branches:
+        open_[branch.depth :] = [not branch.last]
+        above = branch.depth > 0 and past[branch.depth - 1]
+        past[branch.depth :] = [above or bool(branch.edge and branch.edge.inherited)]
+        lead = "".join("│ " if more else "  " for more in open_[1 : min(branch.depth, _DEEPEST)])
+        if branch.depth:
+            lead += "└ " if branch.last else "├ "
+        yield branch, lead + f"{branch.depth} " * (branch.depth > _DEEPEST), past[-1]
+
+
+def _row(branch: Branch, lead: str, past: bool, component: bool) -> list[Cell]:
+    node, edge = branch.node, branch.edge
+    totals = node.component if component else node.aggregate
+    kind = kind_of(node, bool(edge and edge.kind == "call"))
+    lead = paint(lead, "dim") + paint(kind, "dim" if past else _KIND_STYLES[kind]) + " "
+    if edge and (edge.inherited or edge.inferred):
+        lead += paint("(inherited) " if edge.inherited else "(inferred) ", "dim")
+    if node.status in ("failed", "error", "interrupted"):
+        lead += paint(f"({node.status}) ", "red")
+    style = "dim" if past else "" if branch.depth else "bold"
+    values = (f"{totals.calls:,}", figures.tokens(totals), figures.cost(totals))
+    cells = [Cell(node.label, style, lead), *(Cell(value, style) for value in values)]
+    if node.inherited.calls and edge and not component and not past:
+        cells[0] = Cell(node.label, style, lead + paint(f"({_share(node)} inherited) ", "dim"))
+    return [*cells, figures.failures(totals)]
+
+
+def _share(node: ProvNode) -> str:
+    taken = node.inherited
+    return count(taken.total) if taken.cost_usd is None else money(taken.cost_usd)
+
+
+def _inheritance(root: ProvNode) -> str:
+    whole, taken = root.aggregate, root.inherited
+    caused = (
+        f"{plural(whole.calls - taken.calls, 'call')}, {count(whole.total - taken.total)} tokens"
+    )
+    if whole.calls - taken.calls > whole.unpriced_calls - taken.unpriced_calls:
+        caused += f", {money((whole.cost_usd or 0) - (taken.cost_usd or 0))}"
+    before = f"{plural(taken.calls, 'call')}, {count(taken.total)} tokens, {figures.cost(taken)}"
+    return f"Caused here: {caused}\nInherited:   {before}"
+
+
+def _evidence(calls: list[Call]) -> Iterator[str]:
+    yield paint(f"Evidence: {plural(len(calls), 'call')}, each counted once", "bold")
+    for call in calls:
+        marks = ["estimated"] * call.estimated + ["identity inferred"] * call.inferred
+        marks += ["logged cost"] * (call.cost_basis == "logged")
+        yield paint(fit(call.key, columns()), "cyan")
+        about = (when(call.time, form="%H:%M:%S"), call.model, f"{call.total:,} tokens")
+        yield from wrap(" · ".join((*about, money(call.cost_usd), *marks)), "  ")
+        for number, seen in enumerate(call.seen):
+            place = fit(f"{tilde(seen.path)}:{seen.position}", columns() - 13, keep_end=True)
+            yield paint(f"  {'copy in' if number else 'counted in':<10} {place}", "dim")
