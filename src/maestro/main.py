@@ -9,6 +9,7 @@ from importlib import import_module
 
 from maestro.commands import parser
 from maestro.errors import MaestroError, UsageError
+from maestro.render.terminal import fail
 
 _LONG_RUNNING = ("serve", "mcp", "run", "demo")
 
@@ -39,15 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except MaestroError as error:
-        return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+        return fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        return _fail(f"{where}{error.strerror or error}", 1)
+        return fail(f"{where}{error.strerror or error}", 1)
     return int(status or 0)
-
-
-def _fail(message: str, status: int) -> int:
-    from maestro.render.terminal import one_line
-
-    print(f"maestro: {one_line(message)}", file=sys.stderr)
-    return status

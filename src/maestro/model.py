@@ -55,6 +55,7 @@ class Node(Record):
     secondhand: bool = False  # this file only repeats what the node's own file says
     adopts: tuple[str, ...] = ()  # sources whose sessions in its folder and time are its children
     records: int = 0  # breadcrumbs, whether or not they are model calls
+    stated: tuple[int, int, int] = (0, 0, 0)  # their input, output and cost, as they are stored
     path: str = ""
     request: str = ""  # the start of the prompt that led to its first call
 

@@ -1,6 +1,7 @@
 """Where Maestro keeps things, and how it reads and writes its own small files."""
 
 import contextlib
+import functools
 import os
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,11 @@ def from_env(variable: str, default: str) -> str:
 
 def home(*parts: str) -> str:
     """Return a path in Maestro's data folder, which need not exist yet."""
+    return _home(parts, variables(("MAESTRO_HOME", "HOME", "XDG_DATA_HOME", "LOCALAPPDATA")))
+
+
+@functools.lru_cache(maxsize=32)
+def _home(parts: tuple[str, ...], environment: tuple[object, ...]) -> str:
     platform: str = sys.platform
     if platform == "darwin":
         base = "~/Library/Application Support"
@@ -22,6 +28,20 @@ def home(*parts: str) -> str:
     else:
         base = os.environ.get("XDG_DATA_HOME") or "~/.local/share"
     return os.path.join(from_env("MAESTRO_HOME", os.path.join(base, "maestro")), *parts)
+
+
+def variables(names: tuple[str, ...]) -> tuple[object, ...]:
+    """Return a value that changes when any of some environment variables does.
+
+    The recorder asks at every call, and ``os.environ`` takes a microsecond for each unset name.
+    """
+    raw = getattr(os.environ, "_data", None)
+    return tuple(map(os.environ.get, names) if raw is None else map(raw.get, _encoded(names)))
+
+
+@functools.cache
+def _encoded(names: tuple[str, ...]) -> tuple[object, ...]:
+    return names if os.name == "nt" else tuple(map(os.fsencode, names))
 
 
 def ancestors(path: str) -> Iterator[str]:

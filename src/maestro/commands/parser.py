@@ -137,6 +137,26 @@ def _sessions(commands: Any) -> None:
     show = _command(actions, "show", handler + "show", "one session in detail", aliases=["sh"])
     show.target(name="session_id")
 
+    crumbs = _command(actions, "breadcrumbs", handler + "breadcrumbs", "a session's steps")
+    crumbs.target(name="session_id")
+    crumbs.add_argument("--depth", type=natural, metavar="N", help="only those at this depth")
+    crumbs.limit(20, "only the oldest N; 0 for all (default: 20)")
+    crumbs.flag("--summary", help="only their count, tokens, cost and duration")
+
+    timeline = _command(
+        actions, "timeline", handler + "timeline", "all that a session did, in order"
+    )
+    timeline.target(name="session_id")
+    timeline.flag("--include-children", help="weave in the sessions that it set off")
+
+    run = _command(commands, "run", "run:handle_run", "record a program or an agent")
+    run.add_argument("--type", default="run", metavar="T", help="the session's type (default: run)")
+    run.add_argument(
+        "--entity", action="append", default=[], metavar="KEY=VALUE", help="such as issue_id=42"
+    )
+    run.add_argument("--purpose", metavar="TEXT", help="a label (default: the command line)")
+    run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="what to run")
+
 
 def _upkeep(commands: Any) -> None:
     _command(

@@ -4,9 +4,10 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from maestro.commands import common
+from maestro.errors import TargetError
 from maestro.query import sessions, workspace
 from maestro.render import sessions as draw
-from maestro.render.terminal import wrap
+from maestro.render.terminal import fail, wrap
 
 _RECENT = 8
 
@@ -41,3 +42,43 @@ def handle_wsession_show(args: Namespace) -> None:
     common.show(
         args, common.ask(args, lambda s: sessions.show_session(s, target), target), draw.detail
     )
+
+
+def handle_wsession_breadcrumbs(args: Namespace) -> int:
+    """Print a session's breadcrumbs, or their summary.
+
+    Args:
+        args: Has ``session_id``, and may have ``depth``, ``limit``, ``summary`` and ``json``.
+
+    Returns:
+        The exit status: 1 if there is no such session.
+    """
+    if getattr(args, "summary", False):
+        return _timeline(args, 0)
+    return _timeline(args, getattr(args, "limit", 20) or None)
+
+
+def handle_wsession_timeline(args: Namespace) -> int:
+    """Print all that a session did, in order of time.
+
+    Args:
+        args: Has ``session_id``, and may have ``include_children`` and ``json``.
+
+    Returns:
+        The exit status: 1 if there is no such session.
+    """
+    return _timeline(args, None)
+
+
+def _timeline(args: Namespace, limit: int | None) -> int:
+    from maestro.query.timeline import timeline
+    from maestro.render import timeline as drawn
+
+    target, depth = args.session_id, getattr(args, "depth", None)
+    children = getattr(args, "include_children", False)
+    try:
+        report = common.ask(args, lambda s: timeline(s, target, children, depth, limit), target)
+    except TargetError as error:  # programs call these handlers too, and expect a message
+        return fail(str(error))
+    common.show(args, report, drawn.summary if limit == 0 else drawn.draw)
+    return 0

@@ -86,6 +86,12 @@ class Index:
         """Return the outline of each file."""
         return {file: _outline(data) for file, data in self.db.execute("SELECT * FROM outlines")}
 
+    def outline(self, path: str) -> Outline | None:
+        """Return the outline of one file."""
+        query = "SELECT data FROM files JOIN outlines ON file = id WHERE path = ?"
+        row = self.db.execute(query, (os.fsencode(path),)).fetchone()
+        return _outline(row[0]) if row else None
+
     def ledgers(self, files: Iterable[int]) -> Iterator[tuple[int, Ledger]]:
         """Yield the ledgers of some files."""
         for file in files:

@@ -11,9 +11,14 @@ import msgspec
 
 from maestro import __version__, paths
 from maestro.errors import ConfigError
-from maestro.pricing.cards import Card
+from maestro.pricing.cards import Card, Period, Rates
 
 NOTE = "Costs are API list prices, not a subscription's bill."
+# The bare names that the earlier Maestro priced.
+_FAMILIES = {
+    name: Rates(rate, 5 * rate, rate / 10, 1.25 * rate, 2 * rate)
+    for name, rate in (("sonnet", 3.0), ("opus", 15.0), ("haiku", 0.25))
+}
 
 
 class _Cache(msgspec.Struct):
@@ -81,6 +86,8 @@ class PriceBook:
     def _listed(self, model: str) -> Card | None:
         if model in ("", "unknown"):
             return None
+        if rates := _FAMILIES.get(model.lower()):
+            return Card(model, "bundled", (Period((rates,)),))
         if model not in self._cache.cards:
             from maestro.pricing import lists
 

@@ -1,17 +1,19 @@
 """Every node and edge, merged from what each file says of them."""
 
 import os
+from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec import structs
 
-from maestro import clock, paths
+from maestro import paths
 from maestro.errors import TargetError
 from maestro.model import Edge, Node, Outline
 
 _DESCRIBING = ("label", "agent", "project", "parent", "via", "entity", "status", "path", "request")
+_GRACE = 60_000  # a command that is still running says so twice in this time
 _ORDER = {"dependency": 0, "log": 1, "call": 2, "result": 2, "import": 3}
 
 
@@ -99,13 +101,23 @@ class Catalog:
             return
         runs.sort(key=lambda run: (-run.started, run.id))  # the innermost first
         called = {e.end for edges in self.edges.values() for e in edges if not e.borrowed}
+        # A command whose output named one of an agent's sessions would have named the others.
+        named = {(run.id, self.nodes[e.end].source) for run in runs for e in self.edges[run.id]}
+        starts = [-run.started for run in runs]
+        longest = max(run.ended - run.started for run in runs) + _GRACE
         for node in sorted(self.nodes.values(), key=lambda node: (node.started, node.id)):
-            for run in runs if node.id not in called and not node.absent else ():
-                ended = run.started + clock.DAY if run.status == "running" else run.ended
+            if node.id in called or node.absent:
+                continue
+            first, last = (
+                bisect_left(starts, -node.started),
+                bisect_right(starts, longest - node.started),
+            )
+            for run in runs[first:last]:
                 if (
-                    run.started <= node.started <= ended
+                    node.started <= run.ended + _GRACE * (run.status == "running")
                     and node.source in run.adopts
-                    and paths.is_within(node.project, run.path or run.project)
+                    and (run.id, node.source) not in named
+                    and paths.is_within(node.project, run.project)
                 ):
                     self._attach(Edge(run.id, node.id, "call", node.started, inferred=True))
                     break
@@ -154,6 +166,14 @@ class Catalog:
             entities[id_] = entities[id_] or entities[edge.start]
         return entities
 
+    @cached_property
+    def depth_of(self) -> dict[str, int]:
+        """Return how far each node is below its task's top."""
+        depths = dict.fromkeys(self.nodes, 0)
+        for id_, edge in self.callers.items():
+            depths[id_] = depths[edge.start] + 1
+        return depths
+
     def logs(self, id_: str) -> list[Outline]:
         """Return the outlines of a node's own files, the best first."""
         return [self.outlines[file] for file in self.own_files(id_)]
@@ -175,7 +195,8 @@ class Catalog:
     def label(self, id_: str) -> str:
         """Return a short name that a person would recognise."""
         node = self.nodes[id_]
-        fallback = "(log not found)" if node.absent else node.agent or short_id(id_)
+        about = f"{node.agent} {node.entity}".strip() or short_id(id_)
+        fallback = "(log not found)" if node.absent else about
         return " ".join((node.label or node.request or fallback).split())
 
     def find(self, name: str) -> str:
@@ -205,7 +226,7 @@ def _precedence(entry: tuple[int, Outline]) -> tuple[bool, bool, str]:
 def _merge(parts: list[Node]) -> Node:
     if len(parts) == 1:
         return parts[0]
-    parts.sort(key=lambda part: (part.absent, part.secondhand))
+    parts.sort(key=lambda part: (part.absent, part.secondhand, not part.status))
     real = [part for part in parts if not part.absent] or parts
     node = structs.replace(parts[0])
     for name in _DESCRIBING:

@@ -74,7 +74,7 @@ def _compare(space: Workspace, node: str, bills: list[Bill]) -> Comparison:
     # A bill that names no model is one thread's; the others take in sub-agents and forked history.
     steps = list(graph.steps.values()) if bills[0].model else graph.own_steps(node)
     billed = max(bill.time for bill in latest)
-    asked = (p.time for one in graph.ledgers.values() for p in one.prompts if p.node == node)
+    asked = (prompt.time for prompt in graph.prompts(node))
     next_turn = min((time for time in asked if time > billed), default=1 << 62)
     ours = sums.tally(step for step in steps if step.time < next_turn)
     tokens = sum(b.input + b.output + b.cache_read + b.cache_write for b in latest)

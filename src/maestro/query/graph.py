@@ -7,7 +7,18 @@ from typing import NamedTuple
 
 from maestro.index import sums
 from maestro.index.store import Store
-from maestro.model import Copy, Edge, FileChange, Ledger, Node, Notice, Step, Tally, ToolCall
+from maestro.model import (
+    Copy,
+    Edge,
+    FileChange,
+    Ledger,
+    Node,
+    Notice,
+    Prompt,
+    Step,
+    Tally,
+    ToolCall,
+)
 from maestro.query import reach
 from maestro.query.catalog import Catalog
 from maestro.query.totals import unpriced
@@ -153,6 +164,21 @@ class Graph:
         mine = (item for item in self._owned.get(id_, ()) if isinstance(item, Step))
         return sorted((s for s in mine if s.key in self.steps), key=lambda s: (s.time, s.position))
 
+    def own_tools(self, id_: str) -> list[ToolCall]:
+        """Return the tool calls that a node made."""
+        return [
+            t for t in self._owned.get(id_, ()) if isinstance(t, ToolCall) and t.key in self.tools
+        ]
+
+    def counted_in(self, file: int, key: str) -> bool:
+        """Tell whether a call's position is one in this file."""
+        return any(step.key == key for step in self.ledgers[file].steps)
+
+    def prompts(self, id_: str) -> list[Prompt]:
+        """Return the requests made of a node, in order."""
+        ledgers = (self.ledgers[file] for file in self.catalog.files.get(id_, ()))
+        return prompts_of(id_, ledgers)
+
     def changes(self) -> Iterator[FileChange]:
         """Yield the edits made by the graph's tool calls."""
         for ledger in self.ledgers.values():
@@ -188,3 +214,11 @@ class Graph:
                 found.append(Notice(f"the delegation {name[:40]!r} has no usage on record", where))
         models = {step.model for step in self.steps.values() if step.cost is None}
         return [*dict.fromkeys(found), *unpriced(models)]
+
+
+def prompts_of(id_: str, ledgers: Iterable[Ledger]) -> list[Prompt]:
+    """Return the requests made of a node, once each though several files may have them."""
+    found = {
+        (p.time, p.text): p for one in reversed([*ledgers]) for p in one.prompts if p.node == id_
+    }
+    return sorted(found.values(), key=lambda prompt: (prompt.time, prompt.position))

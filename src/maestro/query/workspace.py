@@ -100,7 +100,7 @@ class Workspace:
 
     def name(self, target: str, unit: Unit) -> None:
         """Make a target stand for the first node of a file."""
-        outline = next((o for o in self.catalog.outlines.values() if o.path == unit.path), None)
+        outline = self.index.outline(unit.path)
         nodes = [node for node in outline.nodes if not node.absent] if outline else []
         if not nodes:
             why = "; ".join(
@@ -141,7 +141,11 @@ def ask(
         progress: Told how far a scan has come.
     """
     named = sources.identify(target) if target and target != LATEST else []
-    if named and not sources.is_indexed(named[0]):
+    problems: list[Notice] = []
+    # Scout-AI's files say themselves what lies behind them, and a bundle is whole.
+    apart = bool(named) and named[0].source in ("scout", "bundle")
+    units = [] if apart else list(sources.discover(problems))
+    if named and not any(unit.path == named[0].path for unit in units):
         return ask_of(named, question, target, parallel=parallel)
 
     def answer(space: Workspace) -> T:
@@ -149,8 +153,6 @@ def ask(
             space.name(target, named[0])
         return question(space)
 
-    problems: list[Notice] = []
-    units = list(sources.discover(problems))
     return ask_index(units, answer, problems, parallel=parallel, progress=progress)
 
 

@@ -10,7 +10,15 @@ from maestro import paths
 from maestro.errors import ConfigError
 from maestro.redact.rules import RULES, Rule, is_sensitive_key, names_secret_file
 
-__all__ = ["MARK", "Redactor", "current", "mask_file", "names_secret_file", "touches_secret_file"]
+__all__ = [
+    "MARK",
+    "Redactor",
+    "current",
+    "is_sensitive_key",
+    "mask_file",
+    "names_secret_file",
+    "touches_secret_file",
+]
 
 MARK = re.compile(r"\[REDACTED:([a-z-]+)\]")
 _LOCATING_ARGS = ("file_path", "path", "absolute_path", "filename", "file", "command", "cmd")
@@ -52,6 +60,10 @@ class Redactor:
             return text
         spans = [span for hit in sorted(hits) for span in _find(self._rules[hit], data)]
         return _mask(data, spans) if spans else text
+
+    def suspects(self, text: str) -> bool:
+        """Tell whether text may hold a secret."""
+        return not text.isascii() or bool(self._hints.Match(text.encode()))
 
     def value(self, value: Any) -> Any:
         """Return a copy of a JSON-like value, masked by content and by key name."""

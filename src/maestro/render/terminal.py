@@ -6,8 +6,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-import msgspec
-
 _UNSAFE = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
 _CONTROL = re.compile(f"\x1b\\[[0-?]{{0,40}}[ -/]?[@-~]|[\x00-\x08\x0b-\x1f{_UNSAFE}]")
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
@@ -24,8 +22,16 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
+def fail(message: str, status: int = 1) -> int:
+    """Tell of an error in one line, and return the exit status."""
+    print(f"maestro: {one_line(message)}", file=sys.stderr)
+    return status
+
+
 def to_json(report: object) -> str:
     """Write a report as JSON in which no character can act on a terminal."""
+    import msgspec
+
     text = msgspec.json.format(msgspec.json.encode(report), indent=2).decode()
     return re.sub(f"[{_UNSAFE}]", lambda match: f"\\u{ord(match[0]):04x}", text)
 

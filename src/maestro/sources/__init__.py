@@ -1,11 +1,14 @@
-"""One reader per format, each turning a unit into the same facts."""
+"""One reader per format, each turning a unit into the same facts.
+
+Readers are imported when they are needed, so that a command with nothing new to read loads none.
+"""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from maestro import paths
+from maestro import paths, store
 from maestro.model import Facts, Notice
 from maestro.sources import locate
 from maestro.sources.locate import AGENTS, Unit
@@ -13,33 +16,30 @@ from maestro.sources.locate import AGENTS, Unit
 if TYPE_CHECKING:
     from maestro.sources.base import LineReader
 
-SOURCES = AGENTS
-
 
 def places() -> list[tuple[str, str]]:
     """Return each source with each folder in which it is looked for."""
-    return [(source, root) for source in AGENTS for root in locate.roots(source)]
-
-
-def is_indexed(unit: Unit) -> bool:
-    """Tell whether a unit is one that ``discover`` finds."""
-    roots = locate.roots(unit.source) if unit.source in AGENTS else []
-    inside = [root for root in roots if paths.is_within(unit.path, root)]
-    return any(found.path == unit.path for r in inside for found in locate.logs(unit.source, r, []))
+    found = [(source, root) for source in AGENTS for root in locate.roots(source)]
+    return found + [("breadcrumbs", root) for root in store.known()]
 
 
 def discover(problems: list[Notice]) -> Iterator[Unit]:
     """Yield everything there is to read on this machine."""
-    for source in AGENTS:
-        for root in locate.roots(source):
-            yield from locate.logs(source, root, problems)
+    for source, root in places():
+        yield from locate.units(source, root, problems)
 
 
-def line_reader(source: str) -> "type[LineReader[Any, Any]]":
-    """Return the reader of a coding agent's logs."""
+def _line_reader(source: str) -> "type[LineReader[Any, Any]]":
     module = import_module(f"maestro.sources.{source}")
     reader: type[LineReader[Any, Any]] = getattr(module, f"{source.title()}Reader")
     return reader
+
+
+def _read_whole(unit: Unit, earlier: Facts | None, text: bool, stop: int | None = None) -> Facts:
+    facts: Facts = import_module(f"maestro.sources.{unit.source}").read(
+        unit.path, earlier, text, stop
+    )
+    return facts
 
 
 def scan(unit: Unit, earlier: Facts | None) -> Facts:
@@ -54,24 +54,25 @@ def scan(unit: Unit, earlier: Facts | None) -> Facts:
     """
     from maestro.sources import base, masking
 
-    if earlier and base.only_grew(unit.path, earlier):
-        done = len(earlier.prompts)
-        return masking.for_index(line_reader(unit.source)(unit.path, earlier).read(), done)
-    facts = masking.for_index(line_reader(unit.source)(unit.path, Facts()).read())
-    if earlier:
-        _keep_billed(earlier, facts)
-    return facts
+    done = len(earlier.prompts) if earlier else 0
+    if unit.source not in AGENTS:
+        facts = _read_whole(unit, earlier, text=False)
+    elif earlier and base.only_grew(unit.path, earlier):
+        facts = _line_reader(unit.source)(unit.path, earlier).read()
+    else:
+        facts = _line_reader(unit.source)(unit.path, Facts()).read()
+        if earlier:
+            _keep_billed(earlier, facts)
+    return masking.for_index(facts, done if facts is earlier else 0)
 
 
 def _keep_billed(earlier: Facts, facts: Facts) -> None:
     """Keep the calls that a rewritten log no longer shows: they were made all the same."""
     lost = earlier.tools.keys() - facts.tools.keys()
-    facts.changes += [change for change in earlier.changes if change.tool in lost]
-    gone = [s.node for key, s in earlier.steps.items() if key not in facts.steps]
-    facts.steps = earlier.steps | facts.steps
-    facts.tools = earlier.tools | facts.tools
-    if gone or lost:
-        facts.prompts += [p for p in earlier.prompts if p.node not in facts.nodes]
+    if lost or earlier.steps.keys() - facts.steps.keys():
+        facts.changes += [change for change in earlier.changes if change.tool in lost]
+        facts.prompts += [prompt for prompt in earlier.prompts if prompt.node not in facts.nodes]
+        facts.steps, facts.tools = earlier.steps | facts.steps, earlier.tools | facts.tools
         facts.nodes = earlier.nodes | facts.nodes
 
 
@@ -80,24 +81,31 @@ def read(unit: Unit, start: tuple[int, int] = (0, 0), stop: int | None = None) -
 
     Args:
         unit: What to read.
-        start: The mark to begin at, in formats that allow it.
+        start: The mark to begin at, in formats that have marks.
         stop: The position of the last record that is needed.
     """
-    return line_reader(unit.source)(
-        unit.path, Facts(records=start[0], offset=start[1]), text=True
-    ).read(stop)
+    if unit.source not in AGENTS:
+        return _read_whole(unit, None, True, stop)
+    facts = Facts(records=start[0], offset=start[1])
+    return _line_reader(unit.source)(unit.path, facts, text=True).read(stop)
 
 
-def identify(path: str) -> list[Unit]:
-    """Return the units behind a path that a user named, that file first."""
+def identify(target: str) -> list[Unit]:
+    """Return the units behind a path that a user named, its own first; none if it names no work."""
+    path = os.path.abspath(os.path.expanduser(target))
+    folder = path.removesuffix(f"{os.sep}session.json")
+    if os.path.isfile(described := os.path.join(folder, "session.json")):
+        return [
+            Unit(described, "breadcrumbs", paths.stamp(described)),
+            *locate.recorded(os.path.dirname(folder)),
+        ]
+    if not os.path.isfile(path):
+        return []
     from maestro.sources import sniff
 
-    path = os.path.abspath(os.path.expanduser(path))
-    source = sniff.agent_of(path) if os.path.isfile(path) else None
-    if source is None:
+    if (source := sniff.agent_of(path)) is None:
         return []
-    stem = os.path.basename(path).partition(".")[0]
-    folder = os.path.dirname(path)
-    nearby: Iterable[str] = (f"{folder}/{stem}", f"{os.path.dirname(folder)}/subagents/{stem}")
+    folder, stem = os.path.dirname(path), os.path.basename(path).partition(".")[0]
+    nearby = (f"{folder}/{stem}", f"{os.path.dirname(folder)}/subagents/{stem}")
     children = [unit for root in nearby for unit in locate.logs(source, root, [])]
     return [Unit(path, source, paths.stamp(path)), *children]

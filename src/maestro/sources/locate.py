@@ -1,10 +1,11 @@
-"""Where each coding agent keeps its logs. This runs on every command, so it imports no reader."""
+"""Where each source keeps its files. This runs on every command, so it imports no reader."""
 
 import os
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from maestro import paths
+from maestro import paths, store
 from maestro.model import Notice
 
 AGENTS = ("claude", "codex", "gemini", "qwen")
@@ -82,3 +83,27 @@ def logs(source: str, root: str, problems: list[Notice]) -> Iterator[Unit]:
 def sidecar(path: str) -> str:
     """Return the name of the file that describes a sub-agent's log."""
     return path.rpartition(".jsonl")[0] + ".meta.json"
+
+
+def recorded(root: str) -> Iterator[Unit]:
+    """Yield the sessions of a breadcrumb store, and their folders of breadcrumbs."""
+    for path in store.session_files(root):
+        yield Unit(path, "breadcrumbs", paths.stamp(path))
+    for entry in store.entries(root):
+        yield from depth_folders(entry.path)
+
+
+def depth_folders(session_folder: str) -> Iterator[Unit]:
+    """Yield a session's folders of breadcrumbs, each stamped by its own time of change."""
+    for folder in store.depth_folders(session_folder):
+        if stamp := paths.stamp(folder):
+            # A file added within the clock's resolution would leave that time as it is.
+            changed = int(stamp.split(":")[1])
+            resolution = 30_000_000 if changed % 10**9 else 2 * 10**9
+            unsettled = 0 <= time.time_ns() - changed < resolution
+            yield Unit(folder, "breadcrumbs", stamp + f"?{time.time_ns()}" * unsettled)
+
+
+def units(source: str, root: str, problems: list[Notice]) -> Iterator[Unit]:
+    """Yield what a source has below a folder."""
+    return recorded(root) if source == "breadcrumbs" else logs(source, root, problems)

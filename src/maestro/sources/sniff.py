@@ -1,5 +1,6 @@
 """Telling a log's format from its first records."""
 
+import re
 from typing import Any
 
 from maestro.sources import lines
@@ -12,6 +13,18 @@ def agent_of(path: str) -> str | None:
             head = file.read(4 * lines.CHUNK)
     except (OSError, lines.Unreadable):
         return None
+    return _agent(head)
+
+
+def is_log(text: str) -> str:
+    """Return a file suffix for text that is an agent's log or a Scout-AI chat, else nothing."""
+    head = text[: 4 * lines.CHUNK]
+    if _agent(head.encode(errors="replace")):
+        return ".json" if '"messages"' in head and isinstance(lines.loads(text), dict) else ".jsonl"
+    return ".chat" if re.search(r"^(?:meta: \w+=|function_call: \{)", head, re.MULTILINE) else ""
+
+
+def _agent(head: bytes) -> str | None:
     if not head.lstrip(b"\xef\xbb\xbf\0 \r\n").startswith(b"{"):
         return None
     for line in head.split(b"\n", 200)[:200]:

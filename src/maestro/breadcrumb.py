@@ -1,0 +1,204 @@
+"""Breadcrumbs: make them, write them, read them back."""
+
+import logging
+import os
+from datetime import date, datetime, time
+from typing import Any
+
+from maestro import store, work_session
+from maestro.crumb import (
+    Breadcrumb,
+    dataclass_to_dict,
+    dict_to_breadcrumb,
+    fold_results,
+    load_breadcrumb,
+    moment,
+)
+from maestro.errors import BreadcrumbError, TargetError
+from maestro.plain import plain
+from maestro.record.actions import breadcrumb_tool, track_file_changes
+from maestro.record.costs import calculate_cost, estimate_tokens
+from maestro.record.entries import capture_tool_call, track_file_modification
+from maestro.record.factory import create_breadcrumb
+from maestro.record.wrapper import auto_breadcrumb_wrapper
+from maestro.record.writer import write_breadcrumb
+from maestro.settings import is_breadcrumb_enabled, load_breadcrumb_settings
+from maestro.work_session import StrPath
+
+__all__ = [
+    "Breadcrumb",
+    "BreadcrumbError",
+    "auto_breadcrumb_wrapper",
+    "breadcrumb_tool",
+    "calculate_cost",
+    "capture_tool_call",
+    "create_breadcrumb",
+    "dataclass_to_dict",
+    "dict_to_breadcrumb",
+    "estimate_tokens",
+    "get_breadcrumb_summary",
+    "is_breadcrumb_enabled",
+    "list_breadcrumbs",
+    "load_breadcrumb",
+    "load_breadcrumb_settings",
+    "parse_ai_dialog",
+    "reconstruct_session_timeline",
+    "track_file_changes",
+    "track_file_modification",
+    "write_breadcrumb",
+]
+
+
+def list_breadcrumbs(
+    session_id: str,
+    sessions_dir: StrPath | None = None,
+    depth: int | None = None,
+    date_range: tuple[date | None, date | None] | None = None,
+) -> list[Breadcrumb]:
+    """Read a session's breadcrumbs. A damaged file is a logged warning, and is skipped.
+
+    Args:
+        session_id: The session.
+        sessions_dir: The store.
+        depth: Only those at this depth.
+        date_range: Only those between two times, both included. Either may be None or a date.
+
+    Returns:
+        The breadcrumbs, oldest first.
+
+    Raises:
+        ValueError: The id could reach outside the store.
+    """
+    found = []
+    for folder in store.depth_folders(store.folder(store.root(sessions_dir), session_id)):
+        for name in sorted(store.breadcrumb_names(folder)):
+            try:
+                found.append(crumb := load_breadcrumb(os.path.join(folder, name)))
+                crumb.session_id = session_id
+            except (BreadcrumbError, OSError) as error:
+                logging.getLogger("maestro").warning("skipped: %s", error)
+    start, end = date_range or (None, None)
+    start, end = _bound(start, time.min), _bound(end, time.max)
+    return [
+        crumb
+        for crumb in fold_results(sorted(found, key=_when))
+        if depth in (None, crumb.depth_level)
+        and (start or _when(crumb)) <= _when(crumb) <= (end or _when(crumb))
+    ]
+
+
+def _when(crumb: Breadcrumb) -> datetime:
+    return moment(crumb.timestamp)
+
+
+def _bound(edge: date | None, of_day: time) -> datetime | None:
+    if edge is None or edge in (datetime.min, datetime.max):
+        return None
+    return (edge if isinstance(edge, datetime) else datetime.combine(edge, of_day)).astimezone()
+
+
+def reconstruct_session_timeline(
+    session_id: str, sessions_dir: StrPath | None = None, include_children: bool = False
+) -> list[Breadcrumb]:
+    """Put a session's breadcrumbs in order of time.
+
+    Args:
+        session_id: The session.
+        sessions_dir: The store.
+        include_children: Weave in those of its descendants. Each one's ``session_id`` and
+            ``parent_session_id`` say whose it is and whose child that is.
+
+    Returns:
+        One flat list, oldest first.
+
+    Raises:
+        ValueError: The id could reach outside the store.
+    """
+    found = list_breadcrumbs(session_id, sessions_dir)
+    children: dict[str | None, list[str]] = {}
+    for one in work_session.list_sessions(sessions_dir) if include_children else ():
+        if one.session_id != session_id and store.is_valid_id(one.session_id):
+            children.setdefault(one.parent_session_id, []).append(one.session_id)
+    for parent in (family := [session_id]):
+        for child in children.pop(parent, ()):
+            family.append(child)
+            for crumb in list_breadcrumbs(child, sessions_dir):
+                crumb.parent_session_id = parent
+                found.append(crumb)
+    return sorted(found, key=_when)
+
+
+def get_breadcrumb_summary(session_id: str, sessions_dir: StrPath | None = None) -> dict[str, Any]:
+    """Add up a session's breadcrumbs. Each one's stored cost stands.
+
+    Args:
+        session_id: The session.
+        sessions_dir: The store.
+
+    Returns:
+        ``total_breadcrumbs``; ``total_tokens`` with ``input`` and ``output``; ``total_cost``, over
+        those that have one, to six places; and ``duration`` in whole seconds.
+
+    Raises:
+        ValueError: The id could reach outside the store.
+    """
+    from maestro.query import trails
+
+    return trails.summary(store.root(sessions_dir), session_id)
+
+
+def parse_ai_dialog(ai_dialog: Any) -> list[Breadcrumb]:
+    """Turn a conversation into breadcrumbs, one for each request with all that answered it.
+
+    Args:
+        ai_dialog: A list of OpenAI or Anthropic messages, or a dictionary or JSON text that holds
+            one; ``User:`` and ``Assistant:`` text; or the path or the text of a log or chat that
+            Maestro can read. Text with no turns is one breadcrumb.
+
+    Returns:
+        The breadcrumbs, not yet written. Times from the dialog are in ``original_timestamp``.
+    """
+    from maestro.record import dialog
+    from maestro.sources import lines, sniff
+
+    if isinstance(ai_dialog, os.PathLike) or (
+        isinstance(ai_dialog, str) and os.path.isfile(ai_dialog)
+    ):
+        with lines.opened(path := os.fspath(ai_dialog)) as file:
+            text = file.read(lines.MAX_LINE).decode("utf-8-sig", "replace")
+        if sniff.is_log(text) or path.endswith(".chat"):
+            return _from_log(path)
+        ai_dialog = text
+    if isinstance(ai_dialog, str):
+        if suffix := sniff.is_log(ai_dialog):
+            return _from_log_text(ai_dialog, suffix)
+        decoded = lines.loads(ai_dialog)
+        messages = decoded.get("messages") if isinstance(decoded, dict) else decoded
+        if not messages or not isinstance(messages, list) or not isinstance(messages[0], dict):
+            return dialog.from_text(ai_dialog)
+        ai_dialog = decoded
+    if isinstance(ai_dialog, dict):
+        ai_dialog = ai_dialog.get("messages", [ai_dialog])
+    return dialog.from_messages(map(plain, ai_dialog))
+
+
+def _from_log_text(text: str, suffix: str) -> list[Breadcrumb]:
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        with open(path := os.path.join(folder, "dialog" + suffix), "wb") as file:
+            file.write(text.encode(errors="replace"))
+        return _from_log(path)
+
+
+def _from_log(path: str) -> list[Breadcrumb]:
+    from maestro import sources
+    from maestro.query import timeline, workspace
+    from maestro.record import dialog
+
+    try:
+        units = sources.identify(path)[:1]
+        report = workspace.ask_of(units, lambda space: timeline.timeline(space, path), path)
+    except (TargetError, IndexError):
+        return []
+    return dialog.merge_turns(report.breadcrumbs)

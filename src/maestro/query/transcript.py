@@ -1,0 +1,225 @@
+"""The text behind a graph, read from the logs when it is wanted and grouped into steps."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct, structs
+
+from maestro import redact, sources
+from maestro.model import Facts, FileChange, Message, Notice, Step, ToolCall
+from maestro.query.graph import Graph
+from maestro.query.workspace import Workspace
+from maestro.sources import masking
+
+
+class Moment(Struct):
+    """One step of a transcript: what was asked, what came back, and what that did."""
+
+    node: str
+    key: str = ""
+    time: int = 0
+    prompt: str = ""
+    asked: int = 0  # when the prompt was made
+    response: str = ""
+    thinking: str = ""
+    notes: list[str] = []  # what the agent's harness put in
+    error: str = ""
+    steps: list[Step] = []  # the model calls behind it: nearly always one or none
+    tools: list[ToolCall] = []
+    changes: list[FileChange] = []
+    meta: dict[str, Any] = {}  # a breadcrumb's own fields
+
+    @property
+    def anchor(self) -> str:
+        """Return a name for it that does not change as its session grows."""
+        return self.key or (self.tools[0].key if self.tools else f"at-{self.time}")
+
+
+def group(facts: Facts) -> dict[str, list[Moment]]:
+    """Group a file's messages into the moments of each node that it holds."""
+    moments: dict[str, list[Moment]] = defaultdict(list)
+    by_key: dict[tuple[str, str], Moment] = {}
+    waiting: dict[str, Moment] = {}  # a prompt or notes that no response has followed yet
+    changes = defaultdict(list)
+    for change in facts.changes:
+        changes[change.tool].append(change)
+
+    def start(message: Message) -> Moment:
+        moments[message.node].append(moment := Moment(message.node, time=message.time))
+        return moment
+
+    for message in facts.messages:
+        node, role = message.node, message.role
+        if role == "user" and message.text:
+            open_ = waiting.get(node)
+            moment = waiting[node] = open_ if open_ and not open_.prompt else start(message)
+            moment.prompt, moment.asked = message.text, message.time
+            by_key.pop((node, ""), None)
+        elif role == "system":
+            waiting[node] = waiting.get(node) or start(message)
+            waiting[node].notes.append(message.text)
+        elif role == "error":
+            (waiting.pop(node) if node in waiting else start(message)).error = message.text
+        elif role in ("assistant", "thinking", "function_call", "mcp_call") or (
+            role == "meta" and message.step
+        ):
+            if (node, message.step) not in by_key:
+                moment = by_key[node, message.step] = waiting.pop(node, None) or start(message)
+                moment.key, moment.time = message.step, message.time
+                moment.changes += changes[f"~{moment.key}"] + changes[f"~~{moment.key}"]
+            moment = by_key[node, message.step]
+            if message.tool:
+                moment.tools.append(facts.tools[message.tool])
+                moment.changes += changes[message.tool]
+            elif role == "thinking":
+                moment.thinking += "\n\n" * bool(moment.thinking) + message.text
+            elif role == "assistant":
+                moment.response += "\n\n" * bool(moment.response) + message.text
+                moment.meta = message.meta or moment.meta
+                moment.error = moment.meta.get("error") or moment.error
+    return moments
+
+
+def masked(moment: Moment, redactor: redact.Redactor) -> Moment:
+    """Return a moment fit to be shown."""
+    text = redactor.text
+    return structs.replace(
+        moment,
+        prompt=text(moment.prompt),
+        response=text(moment.response),
+        thinking=text(moment.thinking),
+        notes=list(map(text, moment.notes)),
+        error=text(moment.error),
+        tools=[
+            structs.replace(t, text=masking.exchange(t.exchange, redactor)) for t in moment.tools
+        ],
+        changes=[
+            structs.replace(
+                c, path=text(c.path), edit=c.edit and masking.edit(c.edit, c.path, redactor)
+            )
+            for c in moment.changes
+        ],
+        meta=redactor.value(moment.meta),
+    )
+
+
+class Transcripts:
+    """Reads the text of a graph's nodes. Only ``moments`` is redacted.
+
+    Attributes:
+        warnings: About text that could no longer be read.
+    """
+
+    def __init__(self, space: Workspace, graph: Graph) -> None:
+        self.space, self.graph = space, graph
+        self.redactor = redact.current()
+        self.warnings: list[Notice] = []
+        self._read: dict[tuple[int, int | None], tuple[Facts, dict[str, list[Moment]]]] = {}
+
+    def files(self, node: str) -> list[int]:
+        """Return the files to read a node from: live ones if there are any, else archives."""
+        catalog, units = self.graph.catalog, self.space.units
+        own = catalog.own_files(node)
+        for files in (own, catalog.files.get(node, [])):
+            present = [file for file in files if file in units]
+            live = [file for file in present if units[file].source != "bundle"]
+            if found := live or present:
+                return found[:1] if catalog.nodes[node].kind != "session" else found
+        return []
+
+    def facts(self, file: int, stop: int | None = None) -> tuple[Facts, dict[str, list[Moment]]]:
+        """Return a file's facts with their text, and its moments by node."""
+        if (file, stop) not in self._read:
+            unit = self.space.units[file]
+            try:
+                facts = sources.read(unit, stop=stop)
+            except OSError as error:
+                self.warnings.append(Notice(f"cannot be read: {error.strerror}", unit.path))
+                facts = Facts()
+            if len(self._read) > 2 and unit.source != "bundle":
+                self._read.pop(next(iter(self._read)))  # logs can be large
+            self._read[file, stop] = facts, group(facts)
+        return self._read[file, stop]
+
+    def moments(self, node: str) -> Iterator[Moment]:
+        """Yield what a node itself did, redacted."""
+        return (masked(moment, self.redactor) for moment in self.raw(node))
+
+    def raw(self, node: str, first: int | None = None) -> list[Moment]:
+        """Return what a node itself did. Each of its calls and tool calls is there exactly once.
+
+        Args:
+            node: Its id.
+            first: Read only as far as is needed for this many calls.
+        """
+        graph, files = self.graph, self.files(node)
+        steps, tools = graph.own_steps(node), graph.own_tools(node)
+        stop = None
+        if first is not None and len(steps) > first + 1 and len(files) == 1:
+            steps, limit = steps[: first + 1], steps[first + 1]
+            tools = [
+                tool for tool in tools if (tool.time, tool.position) < (limit.time, limit.position)
+            ]
+            if all(graph.counted_in(files[0], step.key) for step in steps[-1:]):
+                stop = max([limit.position, *(tool.result_position for tool in tools)])
+        unseen_steps, unseen_tools = {s.key: s for s in steps}, {t.key: t for t in tools}
+        found: dict[tuple[str, str, str], Moment] = {}
+        for file in files:
+            facts, by_node = self.facts(file, stop)
+            for holder, moments in by_node.items():
+                for moment in moments if holder == node or graph.nodes[node].absent else ():
+                    mine = self._claim(moment, node, facts, unseen_steps, unseen_tools)
+                    if mine:
+                        found.setdefault((mine.anchor, mine.prompt, mine.error), mine)
+        if not files and (steps or tools) and node == graph.root:
+            said = "the log is gone and was not archived, so only figures and prompts are left"
+            self.warnings.append(
+                Notice(said, next((o.path for o in graph.catalog.logs(node)), None))
+            )
+        bare = self._bare(node, unseen_steps, unseen_tools, with_prompts=not files)
+        moments = [*found.values(), *bare]
+        return sorted(moments, key=lambda m: m.time) if bare or len(files) > 1 else moments
+
+    def _claim(
+        self,
+        moment: Moment,
+        node: str,
+        facts: Facts,
+        steps: dict[str, Step],
+        tools: dict[str, ToolCall],
+    ) -> Moment | None:
+        """Return a moment with its counted figures, unless it is a copy of another node's."""
+        keys = moment.meta.get("calls") or [moment.key]
+        mine = structs.replace(moment, node=node, steps=[steps.pop(k) for k in keys if k in steps])
+        mine.tools = [
+            structs.replace(tools.pop(t.key), text=t.text) for t in moment.tools if t.key in tools
+        ]
+        if mine.steps or mine.tools:
+            kept = {tool.key for tool in mine.tools}
+            mine.changes = [c for c in mine.changes if c.tool in kept or c.tool.startswith("~")]
+            return mine
+        described = self.graph.nodes[node]
+        if moment.meta:
+            return mine if moment.node == node else None
+        early = described.kind == "session" and moment.time < described.started
+        copied = moment.key in facts.steps or moment.tools or early or moment.node != node
+        return None if copied else mine
+
+    def _bare(
+        self, node: str, steps: dict[str, Step], tools: dict[str, ToolCall], with_prompts: bool
+    ) -> list[Moment]:
+        """Stand in for the calls whose text is not at hand, from what the index has kept."""
+        moments = [Moment(node, step.key, step.time, steps=[step]) for step in steps.values()]
+        by_time = {moment.time: moment for moment in moments}
+        changes = defaultdict(list)
+        for change in self.graph.changes() if tools else ():
+            changes[change.tool].append(change)
+        for tool in tools.values():
+            if tool.time not in by_time:
+                moments.append(by_time.setdefault(tool.time, Moment(node, time=tool.time)))
+            by_time[tool.time].tools.append(tool)
+            by_time[tool.time].changes += changes[tool.key]
+        since = self.graph.nodes[node].started
+        prompts = [p for p in self.graph.prompts(node) if p.time >= since] if with_prompts else []
+        return [Moment(node, time=p.time, prompt=p.text, asked=p.time) for p in prompts] + moments

@@ -1,0 +1,1 @@
+"""The recorder. It runs inside other people's programs, and never changes their results."""

@@ -1,0 +1,90 @@
+"""Seeing what changed in a git work tree, by any means, without touching the repository."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+from maestro.record import entries
+from maestro.record.actions import MAX_DIFFED
+from maestro.record.guard import guarded
+
+_MOST_DIFFS = 300
+_OPERATIONS = {"A": "create", "D": "delete"}
+
+
+class _Tree:
+    """Snapshots a work tree into an index and an object store of our own."""
+
+    def __init__(self, top: str, index: str, objects: str, scratch: str) -> None:
+        self.top = top
+        os.mkdir(f"{scratch}/objects")
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copy2(index, f"{scratch}/index")  # spares hashing the unchanged files
+        self.env = os.environ | {
+            "GIT_INDEX_FILE": f"{scratch}/index",
+            "GIT_OBJECT_DIRECTORY": f"{scratch}/objects",
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": objects,
+            "GIT_LITERAL_PATHSPECS": "1",
+        }
+
+    def git(self, *args: str) -> bytes:
+        quiet = ("core.splitIndex=false", "core.fsmonitor=false", f"core.hooksPath={os.devnull}")
+        return _git(self.top, *(word for one in quiet for word in ("-c", one)), *args, env=self.env)
+
+    def snapshot(self) -> str:
+        self.git("add", "--all", "--ignore-errors")
+        return self.git("write-tree").decode().strip()
+
+
+def _git(folder: str, *args: str, env: dict[str, str] | None = None) -> bytes:
+    return subprocess.run(
+        ["git", *args],
+        cwd=folder,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+    ).stdout
+
+
+@guarded
+def _start(folder: str, scratch: str) -> tuple[_Tree, str] | None:
+    if not shutil.which("git"):
+        return None
+    told = _git(
+        folder, "rev-parse", "--show-toplevel", "--git-path", "index", "--git-path", "objects"
+    )
+    places = [os.path.join(folder, line) for line in os.fsdecode(told).splitlines()]
+    if len(places) != 3:
+        return None
+    tree = _Tree(places[0], places[1], places[2], scratch)
+    return tree, tree.snapshot()
+
+
+@guarded
+def _finish(tree: _Tree, before: str, changes: list[dict[str, Any]]) -> None:
+    compare = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", before, tree.snapshot())
+    fields = os.fsdecode(tree.git(*compare, "-z", "--name-status")).split("\0")
+    for status, name in zip(fields[::2], fields[1::2], strict=False):
+        patch = tree.git(*compare, "-p", "--", name) if len(changes) < _MOST_DIFFS else b""
+        diff = patch.decode(errors="replace") if 0 < len(patch) <= MAX_DIFFED else None
+        operation = _OPERATIONS.get(status, "modify")
+        change = entries.track_file_modification(os.path.join(tree.top, name), operation, diff)
+        changes.append(change | {"observed": True})
+
+
+@contextlib.contextmanager
+def watching(folder: str) -> Iterator[list[dict[str, Any]]]:
+    """Yield a list that afterwards has the changes to files that git does not ignore."""
+    changes: list[dict[str, Any]] = []
+    with contextlib.ExitStack() as stack:
+        started = None
+        with contextlib.suppress(OSError):
+            started = _start(folder, stack.enter_context(tempfile.TemporaryDirectory()))
+        yield changes
+        if started:
+            _finish(*started, changes)

@@ -1,0 +1,175 @@
+"""The breadcrumb store: its folders, its atomic writes, and the list by which the index finds it."""
+
+import contextlib
+import errno
+import functools
+import os
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from maestro import paths
+
+_ID = re.compile(r"\w[\w .@+=-]{0,127}(?<![ .])")
+_NO_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK)
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_prepared: set[str] = set()
+_warned: set[str] = set()
+
+
+def root(given: Any = None) -> str:
+    """Return the store to use: the one given, or named in the environment, or the project's."""
+    if given := given or os.environ.get("MAESTRO_SESSIONS_DIR"):
+        return os.path.abspath(os.path.expanduser(given))
+    return os.path.join(project(), "docs", "sessions")
+
+
+def project() -> str:
+    """Return the folder that holds ``docs``. ``MAESTRO_DOCS_ROOT`` is the earlier Maestro's."""
+    named = os.environ.get("MAESTRO_DOCS_ROOT")
+    return os.path.abspath(named) if named else _project_root(os.getcwd())
+
+
+_project_root = functools.lru_cache(maxsize=64)(paths.project_root)
+
+
+def is_valid_id(session_id: object) -> bool:
+    """Tell whether an id is a plain folder name."""
+    return isinstance(session_id, str) and bool(_ID.fullmatch(session_id))
+
+
+def folder(store: str, session_id: str) -> str:
+    """Return a session's folder.
+
+    Raises:
+        ValueError: The id could reach outside the store.
+    """
+    if not is_valid_id(session_id):
+        raise ValueError(f"{session_id!r} is not a session id: use letters, digits, - and _")
+    return store + os.sep + session_id
+
+
+def prepare(store: str, inner: str) -> None:
+    """Create a folder in a store, and make the store private, ignored by git and known."""
+    paths.make_private(store)
+    if not paths.is_within(os.path.realpath(inner), os.path.realpath(store)):
+        raise PermissionError(errno.EACCES, "it leads outside the store", inner)
+    if not os.path.exists(ignore := os.path.join(store, ".gitignore")):
+        with paths.replacing(ignore) as file:
+            file.write(b"*\n")
+    path = store
+    for part in os.path.relpath(inner, store).split(os.sep):
+        paths.make_private(path := os.path.join(path, part))
+    register(store)
+
+
+def register(store: str) -> None:
+    """Tell the index of a store, without opening the index."""
+    name = os.fsencode(store)
+    marker = paths.home("stores", f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}")
+    if not os.path.exists(marker):
+        with contextlib.suppress(OSError):  # commands run inside the project still find it
+            paths.make_private(paths.home())
+            paths.make_private(os.path.dirname(marker))
+            with paths.replacing(marker) as file:
+                file.write(name)
+
+
+def known() -> list[str]:
+    """Return every store that was written to or looked at, and the present one."""
+    stores = set()
+    with contextlib.suppress(OSError):  # the working folder may be gone
+        stores.add(here := root())
+        if os.path.isdir(here):
+            register(here)
+    for marker in entries(paths.home("stores")):
+        with contextlib.suppress(OSError), open(marker.path, "rb") as file:
+            stores.add(os.fsdecode(file.read()))
+    return sorted(stores)
+
+
+def write_new(store: str, inner: str, names: Iterable[str], data: bytes) -> str:
+    """Write a whole file under the first of some names that is free, and return its path."""
+    scratch = f"{inner}{os.sep}.{os.urandom(8).hex()}.tmp"
+    if inner not in _prepared:
+        prepare(store, inner)
+        _prepared.add(inner)
+    try:
+        descriptor = os.open(scratch, _CREATE, 0o600)
+    except FileNotFoundError:  # the store was removed since
+        prepare(store, inner)
+        descriptor = os.open(scratch, _CREATE, 0o600)
+    try:
+        try:
+            while data:
+                data = data[os.write(descriptor, data) :]
+        finally:
+            os.close(descriptor)
+        return next(path for name in names if _publish(scratch, path := inner + os.sep + name))
+    finally:
+        try:  # noqa: SIM105
+            os.unlink(scratch)
+        except FileNotFoundError:
+            pass
+
+
+def _publish(scratch: str, path: str) -> bool:
+    """Give a file its name unless that is taken. A plain rename would overwrite."""
+    try:
+        try:
+            os.link(scratch, path)
+        except OSError as error:
+            if error.errno not in _NO_LINKS:
+                raise
+            os.mkdir(claim := path + ".lock")
+            try:
+                if os.path.exists(path):
+                    return False
+                os.rename(scratch, path)
+            finally:
+                os.rmdir(claim)
+    except FileExistsError:
+        return False
+    return True
+
+
+def warn_once(store: str, error: BaseException) -> None:
+    """Log a failure to record, once for each store and kind of failure."""
+    key = f"{store} {'write' if isinstance(error, OSError) else type(error)}"
+    if key not in _warned:
+        import logging
+
+        _warned.add(key)
+        logging.getLogger("maestro").warning("Maestro could not record in %s: %s", store, error)
+
+
+def entries(path: str) -> list[os.DirEntry[str]]:
+    """List a folder without its hidden and temporary files; empty if it cannot be listed."""
+    try:
+        with os.scandir(path) as found:
+            return [entry for entry in found if not entry.name.startswith(".")]
+    except OSError:
+        return []
+
+
+def session_files(store: str) -> Iterator[str]:
+    """Yield every ``session.json``. The earlier Maestro put a child's inside its parent's folder."""
+    for top in entries(store):
+        for entry in entries(top.path):
+            if entry.name == "session.json":
+                yield entry.path
+            elif entry.name != "breadcrumbs" and os.path.isfile(
+                nested := f"{entry.path}/session.json"
+            ):
+                yield nested
+
+
+def depth_folders(session_folder: str) -> list[str]:
+    """Return the folders that hold a session's breadcrumbs."""
+    return [e.path for e in entries(session_folder + os.sep + "breadcrumbs") if e.is_dir()]
+
+
+def breadcrumb_names(depth_folder: str) -> list[str]:
+    """Return the names of the breadcrumbs in one such folder."""
+    return [e.name for e in entries(depth_folder) if e.name.endswith(".json") and e.is_file()]

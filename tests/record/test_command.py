@@ -1,0 +1,95 @@
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import maestro
+from maestro.work_session import list_sessions
+from tests.support.logs import Claude
+
+
+def test_output_input_and_status_pass_through(cli):
+    run = cli.start(
+        "run",
+        "--entity",
+        "issue_id=42",
+        "--",
+        "sh",
+        "-c",
+        "cat; echo e >&2; exit 3",
+        stdin=subprocess.PIPE,
+    )
+    assert (run.communicate("hello"), run.returncode) == (("hello", "e\n"), 3)
+    (session,) = list_sessions()
+    assert (session.status, session.related_entity) == ("failed", {"issue_id": "42"})
+
+
+def test_a_terminal_stays_a_terminal(cli):
+    ours, theirs = pty.openpty()
+    assert cli.start("run", "--", "test", "-t", "1", stdout=theirs).wait() == 0
+    os.close(ours)
+    os.close(theirs)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_signals_reach_the_command(cli, number):
+    run = cli.start("run", "--", "sh", "-c", "echo up; exec sleep 60", stdin=subprocess.DEVNULL)
+    run.stdout.readline()
+    run.send_signal(number)
+    assert (run.wait(), list_sessions()[0].status) == (128 + number, "interrupted")
+
+
+def test_a_missing_program(cli):
+    cli("run", "--", "no-such-program", status=127)
+    assert "no-such-program" in cli.err
+
+
+@pytest.mark.parametrize("shown", [True, False])
+def test_an_agents_log_becomes_a_child_counted_once(home, project, cli, shown):
+    logs = [Claude(home, folder) for folder in (project, home / "elsewhere")]
+    event = f'{{"type":"system","session_id":"{logs[0].id}"}}' * shown
+    run = cli.start(
+        "run",
+        "--entity",
+        "issue_id=7",
+        "--",
+        "sh",
+        "-c",
+        f"echo '{event}'; read x",
+        stdin=subprocess.PIPE,
+    )
+    run.stdout.readline()
+    for log in logs:
+        log.time = time.time() - 3
+        log.prompt("Go").reply().save()
+    run.communicate("\n")
+    report = cli.json("prov", list_sessions()[0].session_id)
+    assert [(e["to"], e["inferred"]) for e in report["edges"]] == [(logs[0].id, not shown)]
+    rows = cli.json("usage", "--by", "entity")["rows"]
+    assert {row["key"]: row["calls"] for row in rows} == {"issue_id=7": 1, "(none)": 1}
+
+
+def test_changes_by_any_means_are_recorded_and_git_is_left_alone(project, cli):
+    shutil.rmtree(".git")
+    script = "git init -q; echo a > a; echo b > b; echo c > c; echo junk > .gitignore; git add a b"
+    subprocess.run(["sh", "-c", script], check=True)
+    before = {path: path.read_bytes() for path in project.glob(".git/**/*") if path.is_file()}
+    maestro.run(["sh", "-c", "echo more >> a; rm b; echo d > 'd e'; echo x > junk"])
+    changes = {
+        f["path"][len(str(project)) + 1 :]: f["operation"] for f in cli.json("files")["files"]
+    }
+    assert changes == {"a": "modify", "b": "delete", "d e": "create"}
+    assert before == {
+        path: path.read_bytes() for path in project.glob(".git/**/*") if path.is_file()
+    }
+
+
+def test_the_programs_own_sitecustomize_still_runs(project):
+    (project / "sitecustomize.py").write_text("print('mine')")
+    os.environ["PYTHONPATH"] = str(project)
+    assert maestro.run([sys.executable, "-c", ""], capture_output=True).stdout == "mine\n"
