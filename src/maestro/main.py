@@ -30,6 +30,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = "utf-8" if args.json else None
         sys.stdout.reconfigure(encoding=encoding, errors="replace")
+    if roots := getattr(args, "root", None):  # the variable is how readers and workers hear of them
+        os.environ["MAESTRO_SCOUT_ROOTS"] = os.pathsep.join(
+            [*roots, os.environ.get("MAESTRO_SCOUT_ROOTS", "")]
+        )
     module, _, name = args.handler.partition(":")
     try:
         status = getattr(import_module(f"maestro.commands.{module}"), name)(args)

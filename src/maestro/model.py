@@ -53,6 +53,7 @@ class Node(Record):
     hidden: bool = False  # counted, but left out of trees and pictures
     absent: bool = False  # known only because another file names it
     secondhand: bool = False  # this file only repeats what the node's own file says
+    receipt: bool = False  # a delegate known only from what a tool's output says it cost
     adopts: tuple[str, ...] = ()  # sources whose sessions in its folder and time are its children
     records: int = 0  # breadcrumbs, whether or not they are model calls
     stated: tuple[int, int, int] = (0, 0, 0)  # their input, output and cost, as they are stored
@@ -223,6 +224,7 @@ class Facts(Struct, omit_defaults=True):
     bills: list[Bill] = []
     holds: list[tuple[str, str]] = []  # node and key of each copy that carries no figures
     messages: list[Message] = []
+    literal: dict[str, list[tuple[str, str]]] = {}  # of chats that Scout-AI reads otherwise
     notices: list[str] = []
     unknown: dict[str, int] = {}  # record types that the reader does not know
     began: int = 0  # the first time in the file, which for a fork may be later than its copies

@@ -7,6 +7,15 @@ from maestro import __version__
 
 GROUPINGS = "day week month model project branch agent source session entity".split()  # noqa: SIM905
 SOURCES = ("claude", "codex", "gemini", "qwen", "scout", "breadcrumbs")
+TASKS = (
+    "message_index",
+    "message_content",
+    "chat_overview",
+    "chat_tool_calls",
+    "chat_tokens",
+    "chat_agents",
+    "chat_report",
+)
 _TARGET = "a session id or its start, latest, or the path of a log, chat, job or bundle"
 
 
@@ -46,6 +55,18 @@ class Parser(argparse.ArgumentParser):
         )
         group.add_argument("--project", help="a folder such as . or part of a project's name")
         group.add_argument("--source", type=str.lower, choices=SOURCES, help="one source only")
+
+    def pictures(self) -> None:
+        """Add the other ways to draw a graph."""
+        group = self.add_mutually_exclusive_group()
+        group.add_argument("-f", "--flow", action="store_true", help="numbered nodes and arrows")
+        group.add_argument("--mermaid", action="store_true", help="print a Mermaid flowchart")
+        self.path("--dot", metavar="FILE", help="write Graphviz source; - prints it")
+        self.path("-p", "--plot", metavar="FILE", help="draw it as .svg, .png or .pdf")
+
+    def roots(self) -> None:
+        """Add ``--root``."""
+        self.path("--root", action="append", metavar="DIR", help="look for Scout-AI jobs here too")
 
     def limit(self, default: int | None, help: str) -> None:
         """Add ``--limit``."""
@@ -91,7 +112,7 @@ def build() -> Parser:
     parser.set_defaults(handler="work_session:handle_home")
     _json(parser, False)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
-    for add in (_looking, _sessions, _upkeep):
+    for add in (_looking, _sessions, _agents, _upkeep):
         add(commands)
     return parser
 
@@ -102,6 +123,13 @@ def _looking(commands: Any) -> None:
     prov.flag("-c", "--component", help="show each node's own calls, not all behind it")
     prov.flag("-e", "--evidence", help="list every counted call and where it was seen")
     prov.flag("-l", "--long", help="give full paths")
+    prov.pictures()
+    prov.roots()
+
+    info = _command(commands, "info", "prov:handle_info", "the chats and jobs behind a target")
+    info.target()
+    info.pictures()
+    info.roots()
 
     usage = _command(commands, "usage", "usage:handle_usage", "where the money went")
     usage.add_argument(
@@ -156,6 +184,33 @@ def _sessions(commands: Any) -> None:
     )
     run.add_argument("--purpose", metavar="TEXT", help="a label (default: the command line)")
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="what to run")
+
+
+def _agents(commands: Any) -> None:
+    analyze = _command(
+        commands, "analyze", "analyze:handle_analyze", "the analyst's tasks, for agents"
+    )
+    analyze.add_argument(
+        "task",
+        type=lambda name: name.replace("-", "_"),
+        choices=TASKS,
+        metavar="TASK",
+        help=", ".join(TASKS),
+    )
+    analyze.target()
+    analyze.add_argument(
+        "ids", nargs="*", default=[], metavar="ID", help="for message_content: which messages"
+    )
+    analyze.add_argument(
+        "--ids", "--id", dest="id", nargs="+", action="extend", default=[], help="the same"
+    )
+    analyze.add_argument("--role", help="for message_index: only this role")
+    analyze.roots()
+
+    mcp = _command(commands, "mcp", "analyze:handle_mcp", "serve the analyst over MCP", json=False)
+    mcp.path("--project", metavar="DIR", help="the project to keep to (default: the current one)")
+    mcp.flag("--all-projects", help="serve every project's work")
+    mcp.roots()
 
 
 def _upkeep(commands: Any) -> None:

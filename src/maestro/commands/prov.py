@@ -1,13 +1,57 @@
-"""``maestro prov``."""
+"""``maestro prov`` and ``maestro info``."""
 
+import sys
 from argparse import Namespace
+from collections.abc import Callable, Iterable
 
 from maestro.commands import common
-from maestro.query.prov import prov
-from maestro.render import tree
+from maestro.commands.common import R
+from maestro.query.prov import ProvReport, describe, prov
+from maestro.query.workspace import Workspace
+from maestro.render import terminal, tree
 
 
 def handle_prov(args: Namespace) -> None:
     """Show who did what for whom, at what cost."""
     report = common.ask(args, lambda space: prov(space, args.target, args.evidence), args.target)
-    common.show(args, report, lambda r: tree.draw(r, args.component, args.long))
+    _show(args, report, report, lambda r: tree.draw(r, args.component, args.long), args.component)
+
+
+def handle_info(args: Namespace) -> None:
+    """Show the chats and jobs behind a target."""
+    from maestro.query import analyst
+    from maestro.query.messages import Corpus
+    from maestro.render.analyst import chat_overview
+
+    def question(space: Workspace) -> tuple[analyst.ChatOverview, ProvReport]:
+        corpus = Corpus(space, args.target)
+        return analyst.chat_overview(corpus), describe(corpus.graph)
+
+    _show(args, *common.ask(args, question, args.target), chat_overview)
+
+
+def _show(
+    args: Namespace,
+    report: R,
+    graph: ProvReport,
+    draw: Callable[[R], Iterable[str]],
+    component: bool = False,
+) -> None:
+    if not (args.flow or args.mermaid or args.dot or args.plot):
+        common.show(args, report, draw)
+        return
+    from maestro.render import flow
+
+    if args.dot == "-":
+        common.show(args, report, lambda _: [flow.dot(graph).rstrip()])
+        return
+    for path, make in ((args.plot, flow.picture), (args.dot, lambda g, _: flow.dot(g).encode())):
+        if path:
+            data = make(graph, path)
+            with open(path, "wb") as file:
+                file.write(data)
+            print(terminal.one_line(f"Wrote {path}"), file=sys.stderr)
+    if args.mermaid:
+        common.show(args, report, lambda _: flow.mermaid(graph))
+    else:
+        common.show(args, report, (lambda _: flow.text(graph, component)) if args.flow else draw)

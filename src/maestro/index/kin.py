@@ -14,7 +14,9 @@ from maestro.model import Facts
 
 def signature(facts: Facts) -> bytes:
     """Return the hashes by which a file is matched with others."""
-    related = {name for node in facts.nodes.values() for name in (node.id, node.parent) if name}
+    related = {
+        name for n in facts.nodes.values() if not n.absent for name in (n.id, n.parent) if name
+    }
     related.update(f"run {bill.run}" for bill in facts.bills)
     related.update(key for _, key in facts.holds)
     hashes = array("I", map(crc32, map(str.encode, chain(facts.steps, facts.tools, related))))

@@ -148,9 +148,12 @@ def _outline(
         if copy.owner != copy.node and holder.kind == "session" and not holder.parent:
             time = (steps.get(copy.key) or tools[copy.key]).time
             forks[copy.node, copy.owner] = max(forks.get((copy.node, copy.owner), 1), time)
-    copied = {copy.key for copy in ledger.copies if copy.owner != copy.node}
-    edges = [edge for edge in facts.edges if edge.borrowed or edge.via not in copied]
+    copied = {(copy.node, copy.key) for copy in ledger.copies if copy.owner != copy.node}
+    edges = [edge for edge in facts.edges if edge.borrowed or (edge.start, edge.via) not in copied]
     edges += [Edge(*ends, "import", until=time, borrowed=True) for ends, time in forks.items()]
+    for node in facts.nodes.values():
+        if node.receipt:  # it adds nothing if the delegate's own log was found
+            node.hidden = not any(step.node == node.id for step in ledger.steps)
     _name(facts, ledger, {copy.node for copy in ledger.copies if copy.owner != copy.node})
     return Outline(
         member.path, member.source, member.present, [*facts.nodes.values()], edges, notices
@@ -161,12 +164,9 @@ def _conflicts(facts: Facts, ledger: Ledger, steps: dict[str, Step]) -> list[str
     """Warn of receipts that disagree with the call they stand for."""
     mine = (facts.steps.get(copy.key) for copy in ledger.copies)
     return [
-        f"the receipt for call {step.key} disagrees with the call's own record, which was used"
+        f"two records of call {step.key} disagree; it is counted once"
         for step in mine
-        if step
-        and step.rank == HEARSAY
-        and step.basis == ""
-        and step.total != steps[step.key].total
+        if step and facts.nodes[step.node].receipt and step.total != steps[step.key].total
     ][:5]
 
 

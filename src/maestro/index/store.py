@@ -169,7 +169,9 @@ def set_aside(path: str) -> tuple[list[tuple[str, str, Facts]], Notice]:
             except (sqlite3.Error, msgspec.DecodeError, TypeError, ValueError):
                 lost += 1
         listed = True
-    if listed:
+    if listed and not saved and not lost:
+        fate = "every log was still there, so nothing was lost"
+    elif listed:
         fate = f"of the logs deleted since, {len(saved)} were recovered and {lost} could not be"
     else:
         fate = "the usage of any log deleted since, and not archived, could not be recovered"

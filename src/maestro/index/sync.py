@@ -212,6 +212,8 @@ class Sync:
 
 def _size(unit: Unit, old: _Known | None) -> int:
     """Estimate the bytes to read from the sizes that stamps begin with."""
+    if unit.facts:
+        return 1
     now, before = (
         int(stamp.partition(":")[0] or 0) for stamp in (unit.stamp, old.stamp if old else "")
     )

@@ -24,6 +24,7 @@ class Catalog:
         nodes: By id.
         edges: The links out of each node, in the order they are shown.
         files: The files that mention each node.
+        delegations: For each node, every time that it asked another agent.
         unanswered: For each node, its delegations to agents of which there is no record.
     """
 
@@ -32,15 +33,16 @@ class Catalog:
         self.nodes: dict[str, Node] = {}
         self.files: dict[str, list[int]] = defaultdict(list)
         self.edges: dict[str, list[Edge]] = defaultdict(list)
+        self.delegations: dict[str, list[Edge]] = defaultdict(list)
         self.unanswered: dict[str, list[Edge]] = defaultdict(list)
         parts: dict[str, list[Node]] = defaultdict(list)
         # Archives go last, so that a live log's account comes first.
-        for file, outline in sorted(outlines.items(), key=_precedence):
+        for file, outline in (ordered := sorted(outlines.items(), key=_precedence)):
             for node in outline.nodes:
                 parts[node.id].append(node)
                 self.files[node.id].append(file)
         self.nodes = {id_: _merge(some) for id_, some in parts.items()}
-        self._link([e for _, o in sorted(outlines.items(), key=_precedence) for e in o.edges])
+        self._link([edge for _, outline in ordered for edge in outline.edges])
 
     def _link(self, stated: list[Edge]) -> None:
         links: dict[tuple[str, str, str], Edge] = {}
@@ -52,12 +54,19 @@ class Catalog:
                 known.borrowed = known.borrowed and edge.borrowed
             elif edge.kind == "call" and not edge.refused:
                 open_.setdefault((edge.start, edge.via or edge.end), edge)
-        for edge in links.values():
+        answered = [
+            edge
+            for edge in stated
+            if edge.kind == "call" and (edge.refused or edge.end in self.nodes)
+        ]
+        for edge in answered:
             open_.pop((edge.start, edge.via), None)
         called = {edge.end for edge in links.values() if edge.kind == "call"}
         orphans = [n for n in self.nodes.values() if n.parent and n.id not in called]
         for edge in self._match(orphans, open_):
-            links[edge.start, edge.end, "call"] = edge
+            answered.append(links.setdefault((edge.start, edge.end, "call"), edge))
+        for edge in sorted([*answered, *open_.values()], key=lambda edge: edge.time):
+            self.delegations[edge.start].append(edge)
         for edge in open_.values():
             self.unanswered[edge.start].append(edge)
         for edge in sorted(links.values(), key=lambda e: (_ORDER[e.kind], e.time)):
@@ -119,7 +128,8 @@ class Catalog:
                     and (run.id, node.source) not in named
                     and paths.is_within(node.project, run.project)
                 ):
-                    self._attach(Edge(run.id, node.id, "call", node.started, inferred=True))
+                    self._attach(edge := Edge(run.id, node.id, "call", node.started, inferred=True))
+                    self.delegations[run.id].append(edge)
                     break
 
     @cached_property
@@ -196,7 +206,7 @@ class Catalog:
         """Return a short name that a person would recognise."""
         node = self.nodes[id_]
         about = f"{node.agent} {node.entity}".strip() or short_id(id_)
-        fallback = "(log not found)" if node.absent else about
+        fallback = short_id(id_) if node.absent else about
         return " ".join((node.label or node.request or fallback).split())
 
     def find(self, name: str) -> str:
@@ -228,12 +238,15 @@ def _merge(parts: list[Node]) -> Node:
         return parts[0]
     parts.sort(key=lambda part: (part.absent, part.secondhand, not part.status))
     real = [part for part in parts if not part.absent] or parts
+    if len(real) == 1 and real[0].kind == "job":
+        return real[0]
     node = structs.replace(parts[0])
     for name in _DESCRIBING:
         setattr(node, name, next(filter(None, (getattr(part, name) for part in parts)), ""))
     node.started = min((part.started for part in real if part.started), default=0)
     node.ended = max(part.ended for part in real)
     node.adopts = max(part.adopts for part in parts)
+    node.hidden = all(part.hidden for part in real)
     node.records = sum(part.records for part in parts)
     return node
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from maestro.index import sums
 from maestro.index.store import Store
 from maestro.model import (
+    HEARSAY,
     Copy,
     Edge,
     FileChange,
@@ -192,28 +193,41 @@ class Graph:
         return [edge for edges in self.edges.values() for edge in edges]
 
     def warnings(self) -> list[Notice]:
-        """Return what is damaged, missing or unpriced in the graph."""
-        catalog = self.catalog
+        """Return what is damaged, missing or unpriced, and where Scout-AI would count otherwise."""
         found: list[Notice] = []
-        for id_, node in self.nodes.items():
-            outlines = [catalog.outlines[file] for file in catalog.files.get(id_, ())]
-            found += (Notice(text, one.path) for one in outlines for text in one.notices)
-            where = outlines[0].path if outlines else None
-            if node.absent:
-                what = (
-                    "job" if node.kind == "job" else "log of" if node.kind == "session" else "chat"
-                )
-                found.append(
-                    Notice(f"the {what} {id_} was not found, so calls may be missing", where)
-                )
-            elif node.secondhand:
-                said = "has no log of its own; only the calls that its parent repeats are counted"
-                found.append(Notice(f"sub-agent {catalog.label(id_)[:40]!r} {said}", where))
-            for edge in catalog.unanswered.get(id_, ()):
-                name = " ".join((edge.label or edge.task[:200] or edge.agent or edge.end).split())
-                found.append(Notice(f"the delegation {name[:40]!r} has no usage on record", where))
+        if any(e.kind == "import" and self.nodes[e.start].kind == "chat" for e in self.all_edges()):
+            found.append(Notice("imported chats are counted here; Scout-AI's prov leaves them out"))
+        for id_ in self.nodes:
+            logs = self.catalog.logs(id_) or [
+                self.catalog.outlines[f] for f in self.catalog.files.get(id_, ())[:1]
+            ]
+            found += (Notice(text, log.path) for log in logs for text in log.notices)
+            found += (
+                Notice(text, logs[0].path or None if logs else None) for text in self._doubts(id_)
+            )
         models = {step.model for step in self.steps.values() if step.cost is None}
         return [*dict.fromkeys(found), *unpriced(models)]
+
+    def _doubts(self, id_: str) -> Iterator[str]:
+        node, catalog = self.nodes[id_], self.catalog
+        if node.absent:
+            what = "log of session" if node.kind == "session" else node.kind
+            yield f"the {what} {id_} was not found, so calls may be missing"
+        elif node.secondhand:
+            said = "has no log of its own; only the calls that its parent repeats are counted"
+            yield f"sub-agent {catalog.label(id_)[:40]!r} {said}"
+        for edge in catalog.unanswered.get(id_, ()):
+            name = " ".join((edge.label or edge.task[:200] or edge.agent or edge.end).split())
+            yield f"the delegation {name[:40]!r} has no usage on record"
+        if (
+            node.kind == "job"
+            and sum(log.present and log.source == node.source for log in catalog.logs(id_)) > 1
+        ):
+            yield f"{node.label} is mirrored: Scout-AI lists each copy, but here it is one job"
+        if node.kind == "chat":
+            copied = (self.steps.get(key) for key in self.held.get(id_, ()))
+            if any(step and step.inferred and step.rank != HEARSAY for step in copied):
+                yield "calls with no id were matched to their copies by content; Scout-AI may count them twice"
 
 
 def prompts_of(id_: str, ledgers: Iterable[Ledger]) -> list[Prompt]:

@@ -123,7 +123,7 @@ def describe(graph: Graph) -> ProvReport:
                 present(component),
                 node.source,
                 node.agent or None,
-                node.status or None,
+                "missing" if node.absent else node.status or None,
                 node.project or None,
                 node.path or (logs[0].path if logs else None) or None,
                 clock.iso(node.started),
@@ -197,10 +197,13 @@ def tree(report: ProvReport) -> Iterator[Branch]:
     nodes, edges = {node.id: node for node in report.nodes}, visible_edges(report)
     children: dict[str, list[ProvEdge]] = defaultdict(list)
     placed = {report.root: None}
-    for inherited in (False, True):
+    direct = {(edge.start, edge.end) for edge in report.edges}
+    # Links of its own come first, then those through hidden nodes, and inherited work last.
+    for lenience in range(3):
         for id_ in (queue := list(placed)):
             for edge in edges[id_]:
-                if edge.end not in placed and (inherited or not edge.inherited):
+                needed = 2 if edge.inherited else (id_, edge.end) not in direct
+                if edge.end not in placed and needed <= lenience:
                     placed[edge.end] = None
                     children[id_].append(edge)
                     queue.append(edge.end)

@@ -49,6 +49,9 @@ def group(facts: Facts) -> dict[str, list[Moment]]:
         moments[message.node].append(moment := Moment(message.node, time=message.time))
         return moment
 
+    def answer(message: Message) -> Moment:
+        return waiting.pop(message.node) if message.node in waiting else start(message)
+
     for message in facts.messages:
         node, role = message.node, message.role
         if role == "user" and message.text:
@@ -60,16 +63,16 @@ def group(facts: Facts) -> dict[str, list[Moment]]:
             waiting[node] = waiting.get(node) or start(message)
             waiting[node].notes.append(message.text)
         elif role == "error":
-            (waiting.pop(node) if node in waiting else start(message)).error = message.text
+            answer(message).error = message.text
         elif role in ("assistant", "thinking", "function_call", "mcp_call") or (
             role == "meta" and message.step
         ):
             if (node, message.step) not in by_key:
-                moment = by_key[node, message.step] = waiting.pop(node, None) or start(message)
+                moment = by_key[node, message.step] = answer(message)
                 moment.key, moment.time = message.step, message.time
                 moment.changes += changes[f"~{moment.key}"] + changes[f"~~{moment.key}"]
             moment = by_key[node, message.step]
-            if message.tool:
+            if message.tool and message.tool in facts.tools:
                 moment.tools.append(facts.tools[message.tool])
                 moment.changes += changes[message.tool]
             elif role == "thinking":
@@ -142,6 +145,13 @@ class Transcripts:
             self._read[file, stop] = facts, group(facts)
         return self._read[file, stop]
 
+    def warn_gone(self, node: str) -> None:
+        """Note that a node's text can no longer be read."""
+        said = "the log is gone and was not archived, so only figures and prompts are left"
+        self.warnings.append(
+            Notice(said, next((o.path for o in self.graph.catalog.logs(node)), None))
+        )
+
     def moments(self, node: str) -> Iterator[Moment]:
         """Yield what a node itself did, redacted."""
         return (masked(moment, self.redactor) for moment in self.raw(node))
@@ -173,10 +183,7 @@ class Transcripts:
                     if mine:
                         found.setdefault((mine.anchor, mine.prompt, mine.error), mine)
         if not files and (steps or tools) and node == graph.root:
-            said = "the log is gone and was not archived, so only figures and prompts are left"
-            self.warnings.append(
-                Notice(said, next((o.path for o in graph.catalog.logs(node)), None))
-            )
+            self.warn_gone(node)
         bare = self._bare(node, unseen_steps, unseen_tools, with_prompts=not files)
         moments = [*found.values(), *bare]
         return sorted(moments, key=lambda m: m.time) if bare or len(files) > 1 else moments

@@ -97,9 +97,10 @@ def propagate() -> None:
             self.run = functools.partial(_run_thread, self, scope, self.run)
         start(self)
 
-    @functools.wraps(submit)
     def submit_in_scope(self: Any, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
         return submit(self, within, current.get(), fn, *args, **kwargs)
+
+    functools.update_wrapper(submit_in_scope, submit)
 
     @functools.wraps(popen)
     def popen_in_scope(self: Any, *args: Any, **kwargs: Any) -> None:

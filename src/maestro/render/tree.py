@@ -65,7 +65,7 @@ def _row(branch: Branch, lead: str, past: bool, component: bool) -> list[Cell]:
     lead = paint(lead, "dim") + paint(kind, "dim" if past else _KIND_STYLES[kind]) + " "
     if edge and (edge.inherited or edge.inferred):
         lead += paint("(inherited) " if edge.inherited else "(inferred) ", "dim")
-    if node.status in ("failed", "error", "interrupted"):
+    if node.status in ("failed", "error", "interrupted", "missing"):
         lead += paint(f"({node.status}) ", "red")
     style = "dim" if past else "" if branch.depth else "bold"
     values = (f"{totals.calls:,}", figures.tokens(totals), figures.cost(totals))

@@ -9,8 +9,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from maestro import paths, store
+from maestro.errors import TargetError
 from maestro.model import Facts, Notice
-from maestro.sources import locate
+from maestro.sources import locate, scout_jobs
 from maestro.sources.locate import AGENTS, Unit
 
 if TYPE_CHECKING:
@@ -20,13 +21,17 @@ if TYPE_CHECKING:
 def places() -> list[tuple[str, str]]:
     """Return each source with each folder in which it is looked for."""
     found = [(source, root) for source in AGENTS for root in locate.roots(source)]
+    found += [("scout", root) for root in scout_jobs.stores()]
     return found + [("breadcrumbs", root) for root in store.known()]
 
 
 def discover(problems: list[Notice]) -> Iterator[Unit]:
     """Yield everything there is to read on this machine."""
     for source, root in places():
-        yield from locate.units(source, root, problems)
+        if source in AGENTS:
+            yield from locate.logs(source, root, problems)
+        else:
+            yield from scout_jobs.units(root) if source == "scout" else locate.recorded(root)
 
 
 def _line_reader(source: str) -> "type[LineReader[Any, Any]]":
@@ -56,7 +61,7 @@ def scan(unit: Unit, earlier: Facts | None) -> Facts:
 
     done = len(earlier.prompts) if earlier else 0
     if unit.source not in AGENTS:
-        facts = _read_whole(unit, earlier, text=False)
+        facts = unit.facts or _read_whole(unit, earlier, text=False)
     elif earlier and base.only_grew(unit.path, earlier):
         facts = _line_reader(unit.source)(unit.path, earlier).read()
     else:
@@ -99,13 +104,28 @@ def identify(target: str) -> list[Unit]:
             Unit(described, "breadcrumbs", paths.stamp(described)),
             *locate.recorded(os.path.dirname(folder)),
         ]
-    if not os.path.isfile(path):
-        return []
     from maestro.sources import sniff
 
-    if (source := sniff.agent_of(path)) is None:
-        return []
+    if (source := sniff.agent_of(path) if os.path.isfile(path) else None) is None:
+        return _scout(target, path)
     folder, stem = os.path.dirname(path), os.path.basename(path).partition(".")[0]
     nearby = (f"{folder}/{stem}", f"{os.path.dirname(folder)}/subagents/{stem}")
     children = [unit for root in nearby for unit in locate.logs(source, root, [])]
     return [Unit(path, source, paths.stamp(path)), *children]
+
+
+def _scout(target: str, path: str) -> list[Unit]:
+    from maestro.sources import sniff
+
+    job = path.removesuffix(".info").removesuffix(".files")
+    if not (scout_jobs.exists(job) and scout_jobs.is_job(job)):
+        jobs = scout_jobs.find_job(target, scout_jobs.stores()) if target.count("/") == 2 else []
+        job = next((one for one in jobs if scout_jobs.is_job(one)), "")
+    chat = job or scout_jobs.find_chat(target, os.getcwd())
+    if not chat:
+        return []
+    if not job and not sniff.is_chat(chat):
+        raise TargetError(f"{target} is not a log, chat, job or bundle that Maestro can read")
+    from maestro.sources import scout
+
+    return scout.behind(chat)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from maestro import paths, store
-from maestro.model import Notice
+from maestro.model import Facts, Notice
 
 AGENTS = ("claude", "codex", "gemini", "qwen")
 PACKED = (".zst", ".gz")
@@ -20,6 +20,7 @@ class Unit(NamedTuple):
     path: str
     source: str
     stamp: str  # changes when the content may have
+    facts: Facts | None = None  # if it had to be read to be found
 
 
 def roots(source: str) -> list[str]:
@@ -42,7 +43,7 @@ def roots(source: str) -> list[str]:
 
 def walk(root: str, problems: list[Notice]) -> Iterator[tuple[str, list[str], list[str]]]:
     """Yield each folder with its subfolders and regular files; prune by editing the subfolders."""
-    pending, linked = [root], {os.path.realpath(root)}
+    pending, linked = [root], set()
     while pending:
         folder = pending.pop()
         folders, files = [], []
@@ -102,8 +103,3 @@ def depth_folders(session_folder: str) -> Iterator[Unit]:
             resolution = 30_000_000 if changed % 10**9 else 2 * 10**9
             unsettled = 0 <= time.time_ns() - changed < resolution
             yield Unit(folder, "breadcrumbs", stamp + f"?{time.time_ns()}" * unsettled)
-
-
-def units(source: str, root: str, problems: list[Notice]) -> Iterator[Unit]:
-    """Yield what a source has below a folder."""
-    return recorded(root) if source == "breadcrumbs" else logs(source, root, problems)

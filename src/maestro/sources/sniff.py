@@ -16,6 +16,15 @@ def agent_of(path: str) -> str | None:
     return _agent(head)
 
 
+def is_chat(path: str) -> bool:
+    """Tell whether a file is named like a Scout-AI chat, or has one of its headers."""
+    with open(path, "rb") as file:
+        head = file.read(lines.CHUNK)
+    return path.endswith(".chat") or bool(
+        re.search(rb"(?m)^(?:user|system|assistant|meta|import):", head)
+    )
+
+
 def is_log(text: str) -> str:
     """Return a file suffix for text that is an agent's log or a Scout-AI chat, else nothing."""
     head = text[: 4 * lines.CHUNK]

@@ -1,0 +1,34 @@
+"""``maestro analyze`` and ``maestro mcp``."""
+
+import os
+from argparse import Namespace
+
+from maestro import paths
+from maestro.commands import common
+from maestro.errors import UsageError
+
+
+def handle_analyze(args: Namespace) -> None:
+    """Run one of the analyst's tasks."""
+    from maestro.query import analyst
+    from maestro.query.messages import Corpus
+    from maestro.render import analyst as draw
+
+    ids = [*args.ids, *args.id]
+    if (args.task == "message_content") != bool(ids):
+        raise UsageError("message ids go with message_content, which needs at least one")
+    if args.role and args.task != "message_index":
+        raise UsageError("--role goes with message_index")
+    extra = [given for given in (ids, args.role) if given]
+    task = getattr(analyst, args.task)
+    report = common.ask(args, lambda space: task(Corpus(space, args.target), *extra), args.target)
+    common.show(args, report, getattr(draw, args.task))
+
+
+def handle_mcp(args: Namespace) -> None:
+    """Serve the analyst over standard input and output."""
+    with common.needing("maestro mcp", "mcp"):
+        from maestro.mcp import server
+
+    project = os.path.abspath(args.project) if args.project else paths.project_root()
+    server.build("" if args.all_projects else project).run("stdio")
