@@ -5,6 +5,7 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
 from typing import Any, TypeVar
 
 from maestro.errors import MissingExtraError
@@ -44,6 +45,11 @@ def show(args: Namespace, report: R, draw: Callable[[R], Iterable[str]]) -> None
     warn(report.warnings, None if getattr(args, "command", "") == "doctor" else _WARNINGS_SHOWN)
 
 
+def drawing(module: str, name: str, *more: Any) -> Callable[[Any], Iterable[str]]:
+    """Return a function of ``maestro.render`` that is loaded only if text is wanted."""
+    return lambda report: getattr(import_module(f"maestro.render.{module}"), name)(report, *more)
+
+
 def warn(notices: list[Notice], most: int | None = _WARNINGS_SHOWN) -> None:
     """Print warnings to standard error."""
     for notice in notices[:most]:
@@ -70,7 +76,7 @@ def needing(feature: str, extra: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def progress_bar() -> Iterator[Progress | None]:
+def progress_bar(title: str = "Reading logs") -> Iterator[Progress | None]:
     """Give a callback that draws a bar on a terminal, once the work has proved slow."""
     if not sys.stderr.isatty():
         yield None
@@ -89,7 +95,7 @@ def progress_bar() -> Iterator[Progress | None]:
                 console=console, transient=True, auto_refresh=False, redirect_stdout=False
             )
             bar.start()
-            bar.add_task("Reading logs")
+            bar.add_task(title)
         if bar is not None:
             bar.update(bar.task_ids[0], completed=done, total=total, refresh=True)
             if done >= total:

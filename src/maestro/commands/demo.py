@@ -1,6 +1,8 @@
 """``maestro demo``."""
 
 import os
+import shutil
+import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 
@@ -17,8 +19,22 @@ def handle_demo(args: Namespace) -> None:
     """Show the main job on the bundled sample, in an index that is thrown away."""
     units = [u for source in locate.AGENTS for u in locate.logs(source, f"{SAMPLE}/{source}", [])]
 
+    if args.serve:
+        _serve(args, units)
+        return
+
     def page(report: prov.ProvReport) -> Iterator[str]:
         yield paint("Sample data. Run maestro prov to see your own latest task like this.", "bold")
         yield from ("", *tree.draw(report), *sessions.next_steps())
 
     common.show(args, workspace.ask_of(units, lambda space: prov.prov(space, None)), page)
+
+
+def _serve(args: Namespace, units: list[locate.Unit]) -> None:
+    from maestro.commands.serve import serve
+
+    with tempfile.TemporaryDirectory() as scratch:
+        os.mkdir(root := os.path.join(os.path.realpath(scratch), "bookshop"))
+        for name in os.listdir(f"{SAMPLE}/bookshop"):
+            shutil.copyfile(f"{SAMPLE}/bookshop/{name}", f"{root}/{name.removesuffix('.txt')}")
+        serve(args, lambda question: workspace.ask_of(units, question), root)

@@ -1,10 +1,10 @@
-"""``maestro doctor`` and ``maestro prices``."""
+"""``maestro doctor``, ``prices`` and ``completion``."""
 
 import sys
 from argparse import Namespace
 
 from maestro import pricing
-from maestro.commands import common
+from maestro.commands import common, parser
 from maestro.errors import UsageError
 from maestro.query.doctor import doctor
 from maestro.query.prices import prices
@@ -25,3 +25,10 @@ def handle_prices(args: Namespace) -> None:
     elif args.url:
         raise UsageError("--url goes with maestro prices update")
     common.show(args, common.ask(args, lambda space: prices(space, models)), health.prices)
+
+
+def handle_completion(args: Namespace) -> None:
+    """Print the script with which a shell completes commands and flags."""
+    import shtab
+
+    print(shtab.complete(parser.build(), args.shell))

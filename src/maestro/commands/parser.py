@@ -64,6 +64,16 @@ class Parser(argparse.ArgumentParser):
         self.path("--dot", metavar="FILE", help="write Graphviz source; - prints it")
         self.path("-p", "--plot", metavar="FILE", help="draw it as .svg, .png or .pdf")
 
+    def serving(self) -> None:
+        """Add the options of the web page."""
+        self.add_argument(
+            "--port",
+            type=natural,
+            metavar="N",
+            help="0 for any (default: 7433, or any if that is taken)",
+        )
+        self.flag("--no-browser", help="only print the address")
+
     def roots(self) -> None:
         """Add ``--root``."""
         self.path("--root", action="append", metavar="DIR", help="look for Scout-AI jobs here too")
@@ -112,7 +122,7 @@ def build() -> Parser:
     parser.set_defaults(handler="work_session:handle_home")
     _json(parser, False)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
-    for add in (_looking, _sessions, _agents, _upkeep):
+    for add in (_looking, _answers, _sessions, _agents, _keeping, _upkeep):
         add(commands)
     return parser
 
@@ -141,6 +151,55 @@ def _looking(commands: Any) -> None:
     files = _command(commands, "files", "files:handle_files", "which files were changed")
     files.target("all sessions")
     files.filters()
+
+    _command(
+        commands, "serve", "serve:handle_serve", "see it all on a local web page", json=False
+    ).serving()
+
+
+def _answers(commands: Any) -> None:
+    why = _command(commands, "why", "answers:handle_why", "which request led to a line")
+    why.path("place", metavar="FILE[:LINE[-LINE]]", help="a whole file is shown like git blame")
+
+    failures = _command(
+        commands, "failures", "answers:handle_failures", "what went wrong, and what it cost"
+    )
+    failures.target()
+    failures.flag("--all", help="look in every task; a filter implies this")
+    failures.limit(20, "the most to draw; 0 for all (default: 20)")
+    failures.filters()
+
+    search = _command(commands, "search", "answers:handle_search", "where something was said")
+    search.add_argument(
+        "words", nargs="+", metavar="WORDS", help="any text; put -- before one that starts with -"
+    )
+    search.limit(20, "the most to show; 0 for all (default: 20)")
+    search.filters()
+
+
+def _keeping(commands: Any) -> None:
+    share = _command(commands, "share", "keep:handle_share", "hand a task over, redacted")
+    share.target()
+    share.path(
+        "-o", "--output", required=True, metavar="FILE", help="a .zip bundle or a .html page"
+    )
+    share.flag("--no-text", help="keep only structure and figures")
+    share.roots()
+
+    verify = _command(commands, "verify", "keep:handle_verify", "check that a bundle is unaltered")
+    verify.path("file", metavar="FILE.zip", help="the bundle")
+
+    archive = _command(
+        commands, "archive", "keep:handle_archive", "keep sessions after their logs go"
+    )
+    archive.target("all sessions")
+    archive.filters()
+
+    forget = _command(commands, "forget", "keep:handle_forget", "remove Maestro's own copies")
+    forget.target("none")
+    forget.add_argument("--older-than", metavar="WHEN", help="such as 90d or 2026-03-08")
+    forget.flag("-y", "--yes", help="do not ask")
+    forget.flag("-n", "--dry-run", help="only show what would go")
 
 
 def _sessions(commands: Any) -> None:
@@ -176,6 +235,7 @@ def _sessions(commands: Any) -> None:
     )
     timeline.target(name="session_id")
     timeline.flag("--include-children", help="weave in the sessions that it set off")
+    timeline.add_argument("--step", help="one step in full, as why, failures and search name it")
 
     run = _command(commands, "run", "run:handle_run", "record a program or an agent")
     run.add_argument("--type", default="run", metavar="T", help="the session's type (default: run)")
@@ -223,4 +283,14 @@ def _upkeep(commands: Any) -> None:
         help="update fetches the newest list (default: show the models you have used)",
     )  # fmt: skip
     prices.add_argument("--url", help="where update fetches from, for a mirror")
-    _command(commands, "demo", "demo:handle_demo", "the main job, on bundled sample data")
+    demo = _command(commands, "demo", "demo:handle_demo", "the main job, on bundled sample data")
+    demo.flag("--serve", help="show it on the web page")
+    demo.serving()
+    completion = _command(
+        commands,
+        "completion",
+        "health:handle_completion",
+        "print a shell's completion script",
+        json=False,
+    )
+    completion.add_argument("shell", choices=("bash", "zsh", "tcsh"), help="the shell")

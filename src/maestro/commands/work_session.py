@@ -76,8 +76,11 @@ def _timeline(args: Namespace, limit: int | None) -> int:
 
     target, depth = args.session_id, getattr(args, "depth", None)
     children = getattr(args, "include_children", False)
+    step = getattr(args, "step", None)
     try:
-        report = common.ask(args, lambda s: timeline(s, target, children, depth, limit), target)
+        report = common.ask(
+            args, lambda s: timeline(s, target, children, depth, limit, step), target
+        )
     except TargetError as error:  # programs call these handlers too, and expect a message
         return fail(str(error))
     common.show(args, report, drawn.summary if limit == 0 else drawn.draw)

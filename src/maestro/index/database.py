@@ -60,3 +60,9 @@ def remove(path: str, aside: str | None = None) -> None:
                 os.rename(path + suffix, aside + suffix)
             else:
                 os.unlink(path + suffix)
+
+
+def scrub(db: sqlite3.Connection) -> bool:
+    """Leave no trace of deleted rows in a database or its journal. False if it is in use."""
+    _patiently(db, "VACUUM")
+    return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]

@@ -43,6 +43,12 @@ def settle(
     members = sorted(members, key=_seniority)
     steps = _owners([m.facts.steps for m in members], _merge_steps)
     tools = _owners([m.facts.tools for m in members], _merge_tools)
+    if archives := [m.facts for m in members if m.source == "bundle"]:
+        logs = (m.facts for m in members if m.source != "bundle")
+        logged = {n.id for facts in logs for n in facts.nodes.values() if not n.absent}
+        for facts in archives:
+            _restore(facts.steps, steps, logged)
+            _restore(facts.tools, tools, logged)
     for model, run in groupby(steps.values(), attrgetter("model")):
         if (unpriced := [step for step in run if not step.basis]) and (rates := card(model)):
             rates.price(unpriced)
@@ -82,6 +88,14 @@ def _owners(tables: list[dict[str, Item]], merge: Callable[[Item, Item], None]) 
                 merge(held, rival)
             owners[held.key] = held
     return owners
+
+
+def _restore(archived: dict[str, Item], owners: dict[str, Item], logged: set[str]) -> None:
+    """Give calls back to a session known only from its archive, though a fork's log has copies."""
+    for key, item in archived.items():
+        held = owners[key]
+        if item.node not in logged and held.rank < HEARSAY and not held.origin:
+            owners[key] = item
 
 
 def _merge_steps(owner: Step, copy: Step) -> None:
@@ -127,7 +141,12 @@ def _place_changes(
         for change in member.facts.changes:
             tool = member.facts.tools.get(change.tool)
             copied = tool is not tools.get(change.tool)
-            claim = (not member.present, copied, tool.rank if tool else 0, index)
+            claim = (
+                not member.present,
+                copied,
+                tool.rank if tool else member.source == "bundle",
+                index,
+            )
             best[change.tool] = min(best.get(change.tool, claim), claim)
     for index, member in enumerate(members):
         for change in member.facts.changes:

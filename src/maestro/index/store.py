@@ -109,6 +109,11 @@ class Index:
         query = "SELECT file FROM edited WHERE data != '' AND instr(data, ?)"
         return [file for (file,) in self.db.execute(query, (name,))]
 
+    def edited(self) -> dict[int, list[str]]:
+        """Return the paths that each file has edits to."""
+        rows = self.db.execute("SELECT file, data FROM edited WHERE data != ''")
+        return {file: data.split("\n") for file, data in rows}
+
     def notices(self) -> list[Notice]:
         """Return the warnings about all files."""
         rows = self.db.execute("SELECT data FROM files JOIN outlines ON file = id WHERE warned")

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from msgspec import msgpack
 
 from maestro import paths, pricing, sources
+from maestro.errors import BundleError
 from maestro.index import kin, schema, sums, workers
 from maestro.index.database import writing
 from maestro.index.packing import pack, unpack
@@ -217,6 +218,8 @@ def _size(unit: Unit, old: _Known | None) -> int:
     now, before = (
         int(stamp.partition(":")[0] or 0) for stamp in (unit.stamp, old.stamp if old else "")
     )
+    if unit.source == "bundle":
+        return _OVERHEAD + 8 * now
     return _OVERHEAD + (now - before if now > before else now)
 
 
@@ -231,8 +234,8 @@ def _scan_batch(jobs: list[tuple[Unit, bytes | None]]) -> list[_Scanned]:
         try:
             facts = sources.scan(unit, unpack(earlier, Facts) if earlier else None)
             results.append(_packed(unit, facts))
-        except OSError as error:
-            results.append(_Scanned(unit, b"", b"", set(), f"cannot be read: {error.strerror}"))
+        except (OSError, BundleError) as error:
+            results.append(_Scanned(unit, b"", b"", set(), sources.why_unreadable(error)))
     return results
 
 

@@ -13,7 +13,7 @@ from maestro import __version__, paths
 from maestro.errors import MaestroError, TargetError
 from maestro.mcp import paging
 from maestro.model import Report
-from maestro.query import analyst, prov, sessions, usage, workspace
+from maestro.query import analyst, failures, prov, search, sessions, usage, why, workspace
 from maestro.query.filters import Filters
 from maestro.query.messages import Corpus
 from maestro.query.workspace import Workspace
@@ -67,10 +67,13 @@ class Tools:
             os.path.realpath(target), self._project
         )
         if not (is_local_file or scope.admits(catalog.nodes[id_])):
-            raise TargetError(
-                f"{target} is outside {self._project}; the user can allow that with --all-projects"
-            )
+            raise self._outside(target)
         return id_
+
+    def _outside(self, name: str) -> TargetError:
+        return TargetError(
+            f"{name} is outside {self._project}; the user can allow that with --all-projects"
+        )
 
     def _analyse(self, task: Callable[[Corpus], Report], target: str, offset: int) -> str:
         return self._answer(
@@ -106,6 +109,36 @@ class Tools:
         """Give the graph of agents, chats and jobs behind a target, with each one's cost."""
         return self._answer(
             lambda space: prov.prov(space, self._inside(space, target)), offset, target
+        )
+
+    def why(self, file: str, offset: int = 0) -> str:
+        """Trace FILE, FILE:LINE or FILE:LINE-LINE to the edit, agents and request behind it."""
+
+        def question(space: Workspace) -> Report:
+            place = why.Place.parse(os.path.join(self._project, os.path.expanduser(file)))
+            if not paths.is_within(
+                os.path.realpath(place.path), os.path.realpath(self._project or os.sep)
+            ):
+                raise self._outside(file)
+            return why.why(space, place)
+
+        return self._answer(question, offset)
+
+    def failures(self, target: str = "latest", offset: int = 0) -> str:
+        """List failed tool calls, API errors and loops by cause, the most expensive first."""
+        return self._answer(lambda s: failures.failures(s, self._inside(s, target)), offset, target)
+
+    def search(
+        self,
+        words: str,
+        since: str | None = None,
+        until: str | None = None,
+        source: str | None = None,
+        offset: int = 0,
+    ) -> str:
+        """Find the prompts, replies, commands and paths that have all of some words."""
+        return self._listing(
+            lambda s: search.search(s, words, self._filters(since, until, source), 200), offset
         )
 
     def message_index(

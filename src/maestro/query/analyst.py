@@ -326,6 +326,7 @@ def chat_agents(corpus: Corpus) -> ChatAgents:
         recorded = [end for end in delegates if not graph.nodes[end].absent]
         status = graph.nodes[delegates[0]].status if delegates else ""
         success = call.success if call else {"completed": True, "failed": False}.get(status)
+        named = delegates and not graph.nodes[delegates[0]].receipt
         rows.append(
             Delegation(
                 edge.start,
@@ -333,7 +334,7 @@ def chat_agents(corpus: Corpus) -> ChatAgents:
                 call.id if call else None,
                 call.tool if call else None,
                 edge.agent or (graph.nodes[delegates[0]].agent if delegates else "") or None,
-                (edge.task or edge.label or (graph.catalog.label(edge.end) if delegates else ""))[
+                (edge.task or edge.label or (graph.catalog.label(edge.end) if named else ""))[
                     :_BRIEF
                 ],
                 call.position if call else None,

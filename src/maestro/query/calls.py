@@ -5,6 +5,11 @@ from typing import Any
 
 from maestro.model import as_text
 
+# Lines of a command's result that the agent's harness wrote, or that say nothing.
+WRAPPING = re.compile(
+    r"(?i)(?:Error: )?Exit code|Process exited|Wall time|Output:$|Chunk ID|Original token"
+    r"|Command:|Directory:|Signal:|Process Group|Background PIDs|\w+: \((?:none|empty)\)|\W*$"
+)
 _TELLING = "command cmd file_path path pattern query url description prompt message".split()  # noqa: SIM905
 
 

@@ -65,7 +65,11 @@ class Catalog:
         orphans = [n for n in self.nodes.values() if n.parent and n.id not in called]
         for edge in self._match(orphans, open_):
             answered.append(links.setdefault((edge.start, edge.end, "call"), edge))
-        for edge in sorted([*answered, *open_.values()], key=lambda edge: edge.time):
+        # An archive repeats what its logs say.
+        distinct: dict[tuple[str, str, str], Edge] = {}
+        for edge in (*answered, *open_.values()):
+            distinct.setdefault((edge.start, edge.via, edge.end), edge)
+        for edge in sorted(distinct.values(), key=lambda edge: edge.time):
             self.delegations[edge.start].append(edge)
         for edge in open_.values():
             self.unanswered[edge.start].append(edge)
@@ -111,7 +115,8 @@ class Catalog:
         runs.sort(key=lambda run: (-run.started, run.id))  # the innermost first
         called = {e.end for edges in self.edges.values() for e in edges if not e.borrowed}
         # A command whose output named one of an agent's sessions would have named the others.
-        named = {(run.id, self.nodes[e.end].source) for run in runs for e in self.edges[run.id]}
+        shown = (edge for run in runs for edge in self.edges[run.id] if not edge.inferred)
+        named = {(edge.start, self.nodes[edge.end].source) for edge in shown}
         starts = [-run.started for run in runs]
         longest = max(run.ended - run.started for run in runs) + _GRACE
         for node in sorted(self.nodes.values(), key=lambda node: (node.started, node.id)):
@@ -247,7 +252,7 @@ def _merge(parts: list[Node]) -> Node:
     node.ended = max(part.ended for part in real)
     node.adopts = max(part.adopts for part in parts)
     node.hidden = all(part.hidden for part in real)
-    node.records = sum(part.records for part in parts)
+    node.records = max(part.records for part in parts)
     return node
 
 
@@ -275,3 +280,10 @@ def short_id(id_: str) -> str:
     if len(tail) == 36 and tail[14] == "7":
         return tail[:13]
     return tail[:8] if len(tail) > 16 and tail[1:8].isalnum() and tail[:8] != "general-" else tail
+
+
+def handle(key: str) -> str:
+    """Return a short, lasting name for a step, given its key or that of one of its tool calls."""
+    import hashlib
+
+    return hashlib.blake2b(key.encode(), digest_size=5).hexdigest()

@@ -8,6 +8,7 @@ from msgspec import Struct
 from maestro import sources
 from maestro.index import sums
 from maestro.model import Bill, Report
+from maestro.query.archived import endangered
 from maestro.query.filters import Filters
 from maestro.query.graph import Graph
 from maestro.query.totals import dollars
@@ -65,7 +66,9 @@ def doctor(space: Workspace) -> DoctorReport:
         for s, where in folders.items()
     ]
     compared = [_compare(space, node, own) for node, own in sorted(bills.items())]
-    return DoctorReport(space.index.path, rows, compared, warnings=spent.warnings)
+    return DoctorReport(
+        space.index.path, rows, compared, warnings=[*endangered(space), *spent.warnings]
+    )
 
 
 def _compare(space: Workspace, node: str, bills: list[Bill]) -> Comparison:

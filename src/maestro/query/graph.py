@@ -44,11 +44,16 @@ class Graph:
         steps: The distinct calls, by key; each one's ``node`` is its owner.
         tools: The distinct tool calls, likewise.
         held: For each node, the keys that it has taken over from other nodes.
+        cutoffs: For each node that is only behind a fork, the time up to which it is seen.
     """
 
-    def __init__(self, store: Store, catalog: Catalog, root: str) -> None:
+    def __init__(
+        self, store: Store, catalog: Catalog, root: str, read: dict[int, Ledger] | None = None
+    ) -> None:
         self.store, self.catalog, self.root = store, catalog, root
         self.ledgers: dict[int, Ledger] = {}
+        self.cutoffs: dict[str, int] = {}
+        self._read = read or {}  # ledgers that the caller has at hand
         self.held: dict[str, set[str]] = defaultdict(set)
         self._owned: dict[str, list[Step | ToolCall]] = defaultdict(list)
         self._copies: dict[str, list[Copy]] = defaultdict(list)
@@ -58,8 +63,11 @@ class Graph:
         items = [item for id_ in live for item in self._owned[id_]]
         for id_ in live:
             taken, sources = self._taken_over(id_)
-            ids.update(sources)
+            ids.update(dict.fromkeys(sources))
+            self.cutoffs |= {i: max(t, self.cutoffs.get(i, 0)) for i, t in sources.items()}
             items += taken
+        for id_ in live:
+            self.cutoffs.pop(id_, None)
         self.nodes: dict[str, Node] = {id_: catalog.nodes[id_] for id_ in ids}
         self.edges = {i: [e for e in catalog.edges.get(i, ()) if e.end in ids] for i in ids}
         self.steps = {item.key: item for item in items if isinstance(item, Step)}
@@ -71,6 +79,10 @@ class Graph:
     def caused(self, start: str) -> list[str]:
         """Return a node and all that it set off."""
         return self._walk(start, borrowing=False)
+
+    def reached(self, start: str) -> list[str]:
+        """Return a node and all that it set off or imported whole."""
+        return [id_ for id_ in self._walk(start) if id_ in self.nodes]
 
     def _walk(self, start: str, borrowing: bool = True) -> list[str]:
         found, queue = {start: None}, deque([start])
@@ -84,18 +96,20 @@ class Graph:
     def load(self, ids: Iterable[str]) -> None:
         """Read the ledgers of the files that mention some nodes."""
         files = {file for id_ in ids for file in self.catalog.files.get(id_, ())}
-        for file, ledger in self.store.ledgers(sorted(files - self.ledgers.keys())):
-            self.ledgers[file] = ledger
+        new = sorted(file for file in files if file not in self.ledgers)
+        fetched = dict(self.store.ledgers(file for file in new if file not in self._read))
+        for file in new:
+            self.ledgers[file] = ledger = self._read.get(file) or fetched[file]
             for items in (ledger.steps, ledger.tools):
                 for item in items:
                     self._owned[item.node].append(item)
             for copy in ledger.copies:
                 self._copies[copy.node].append(copy)
 
-    def _taken_over(self, id_: str) -> tuple[list[Step | ToolCall], dict[str, None]]:
+    def _taken_over(self, id_: str) -> tuple[list[Step | ToolCall], dict[str, int]]:
         """Return what a node has through forks and copies, and the forked nodes behind that."""
         taken: list[Step | ToolCall] = []
-        sources: dict[str, None] = {}
+        sources: dict[str, int] = {}
         limits: dict[str, int] = {}
         forks = [(edge, _FOREVER) for edge in self.catalog.edges.get(id_, ()) if edge.until]
         while forks:
@@ -108,7 +122,7 @@ class Graph:
             self.load(behind)
             for other in behind:
                 if other == edge.end or self.catalog.nodes[other].started <= until:
-                    sources[other] = None
+                    sources[other] = max(until, sources.get(other, 0))
                     taken += (item for item in self._owned[other] if item.time <= until)
                     forks += ((e, until) for e in self.catalog.edges.get(other, ()) if e.until)
         if copies := [copy for copy in self._copies.get(id_, ()) if copy.owner != id_]:
@@ -170,6 +184,10 @@ class Graph:
         return [
             t for t in self._owned.get(id_, ()) if isinstance(t, ToolCall) and t.key in self.tools
         ]
+
+    def copies(self, id_: str) -> list[Copy]:
+        """Return a node's sightings of calls and tool calls that are counted elsewhere."""
+        return self._copies.get(id_, [])
 
     def counted_in(self, file: int, key: str) -> bool:
         """Tell whether a call's position is one in this file."""

@@ -52,21 +52,22 @@ class Corpus:
     @cached_property
     def sheets(self) -> list[Sheet]:
         """Return the messages of every node that has any."""
-        found = []
-        for id_, node in self.graph.nodes.items():
-            files = (
-                [] if node.kind == "job" or node.receipt or node.absent else self.texts.files(id_)
-            )
-            if not files and self.graph.own_steps(id_) and not node.receipt and not node.absent:
-                self.texts.warn_gone(id_)
-            for file in files:
-                facts, unit = self.texts.facts(file)[0], self.space.units[file]
-                chat, own = node.kind == "chat", node.kind == "chat" or unit.source == "bundle"
-                mine = [m for m in facts.messages if m.node == id_] if own else facts.messages
-                messages = [(i, message) for i, message in enumerate(mine) if message.node == id_]
-                path = node.path if chat else f"{unit.path}/{id_}" if own else unit.path
-                found.append(Sheet(id_, path or id_, facts, messages, chat))
-        return found
+        return [sheet for id_ in self.graph.nodes for sheet in self.sheets_of(id_)]
+
+    def sheets_of(self, id_: str) -> Iterator[Sheet]:
+        """Yield one node's messages, file by file."""
+        node = self.graph.nodes[id_]
+        if node.kind == "job" or node.receipt or node.absent:
+            return
+        if not (files := self.texts.files(id_)) and self.graph.own_steps(id_):
+            self.texts.warn_gone(id_)
+        for file in files:
+            facts, unit = self.texts.facts(file)[0], self.space.units[file]
+            chat, own = node.kind == "chat", node.kind == "chat" or unit.source == "bundle"
+            mine = [m for m in facts.messages if m.node == id_] if own else facts.messages
+            messages = [(i, message) for i, message in enumerate(mine) if message.node == id_]
+            path = node.path if chat else f"{unit.path}/{id_}" if own else unit.path
+            yield Sheet(id_, path or id_, facts, messages, chat)
 
     def literal(self, sheet: Sheet) -> list[tuple[int, Message]]:
         """Return a sheet's messages as their own tool reads them, even where that misreads."""

@@ -8,13 +8,15 @@ from msgspec import Struct
 
 from maestro import clock
 from maestro.crumb import Breadcrumb
+from maestro.errors import TargetError
 from maestro.index import sums
 from maestro.model import FAILED, PENDING, Edit, FileChange, Report, Step, ToolCall, as_text
-from maestro.query.catalog import Catalog
+from maestro.query.catalog import Catalog, short_id
 from maestro.query.totals import Totals, dollars, totals
 from maestro.query.transcript import Moment, Transcripts, masked
 from maestro.query.workspace import Workspace
 
+_AROUND = 2
 EPOCH = "1970-01-01T00:00:00.000+00:00"
 
 
@@ -35,6 +37,7 @@ class Timeline(Report):
     breadcrumbs: list[Breadcrumb]
     summary: Summary
     totals: Totals
+    focus: int | None = None  # which of the breadcrumbs is the step that was asked for
 
 
 def timeline(
@@ -43,6 +46,7 @@ def timeline(
     children: bool = False,
     depth: int | None = None,
     limit: int | None = None,
+    step: str | None = None,
 ) -> Timeline:
     """List what a session did.
 
@@ -52,6 +56,10 @@ def timeline(
         children: Whether to weave in all that it set off.
         depth: Only breadcrumbs at this depth: its own, or if it has none those of its descendants.
         limit: Only the oldest so many.
+        step: Only the step of this name, and its neighbours.
+
+    Raises:
+        TargetError: There is no such step.
     """
     graph = space.graph(target)
     texts, catalog = Transcripts(space, graph), graph.catalog
@@ -66,7 +74,13 @@ def timeline(
         moments = gather(graph.caused(graph.root))
     tally = sums.tally((s for m in moments for s in m.steps), (t for m in moments for t in m.tools))
     times = [moment.time for moment in moments if moment.time] or [0]
-    whole = totals(tally)
+    whole, shown, focus = totals(tally), moments[:limit], None
+    if step is not None:
+        if (at := next((i for i, m in enumerate(moments) if m.answers_to(step)), None)) is None:
+            raise TargetError(
+                f"{short_id(graph.root)} has no step {step!r}: leave --step out to see all"
+            )
+        shown, focus = moments[max(at - _AROUND, 0) : at + _AROUND + 1], min(at, _AROUND)
     tokens = {"input": whole.input, "output": whole.output}
     return Timeline(
         graph.root,
@@ -74,9 +88,10 @@ def timeline(
             id_: catalog.label(id_)
             for id_ in dict.fromkeys([graph.root, *(m.node for m in moments)])
         },
-        [breadcrumb(catalog, masked(moment, texts.redactor)) for moment in moments[:limit]],
+        [breadcrumb(catalog, masked(moment, texts.redactor)) for moment in shown],
         Summary(len(moments), tokens, whole.cost_usd, (max(times) - min(times)) // 1000),
         whole,
+        focus,
         warnings=[*space.problems, *graph.warnings(), *texts.warnings],
     )
 
@@ -85,8 +100,8 @@ def _depth(catalog: Catalog, moment: Moment) -> int:
     return int(moment.meta.get("depth_level", catalog.depth_of[moment.node]))
 
 
-def breadcrumb(catalog: Catalog, moment: Moment) -> Breadcrumb:
-    """Turn a redacted moment into a breadcrumb."""
+def breadcrumb(catalog: Catalog, moment: Moment, diffs: bool = True) -> Breadcrumb:
+    """Turn a redacted moment into a breadcrumb, with its edits drawn as diffs or left out."""
     meta, caller = moment.meta, catalog.callers.get(moment.node)
     crumb = Breadcrumb(
         clock.iso(moment.time) or EPOCH,
@@ -94,7 +109,7 @@ def breadcrumb(catalog: Catalog, moment: Moment) -> Breadcrumb:
         moment.prompt,
         moment.response,
         list(map(_tool, moment.tools)),
-        list(map(_change, moment.changes)),
+        [_change(change, diffs) for change in moment.changes],
         caller.start if caller else None,
         _depth(catalog, moment),
         meta.get("model_used") or "unknown",
@@ -156,12 +171,12 @@ def _tool(tool: ToolCall) -> dict[str, Any]:
     return entry | {name: value for name, value in extras.items() if value is not None}
 
 
-def _change(change: FileChange) -> dict[str, Any]:
+def _change(change: FileChange, diffs: bool) -> dict[str, Any]:
     after = change.edit.after if change.edit else None
     entry = {
         "path": change.path,
         "operation": change.operation,
-        "diff": "\n".join(diff_lines(change.edit)) + "\n" if change.edit else None,
+        "diff": "\n".join(diff_lines(change.edit)) + "\n" if change.edit and diffs else None,
         "timestamp": clock.iso(change.time),
         "size": None if after is None else len(after.encode()),
         "tool_key": change.tool,

@@ -7,7 +7,9 @@ from typing import Any
 from msgspec import Struct, structs
 
 from maestro import redact, sources
+from maestro.errors import BundleError
 from maestro.model import Facts, FileChange, Message, Notice, Step, ToolCall
+from maestro.query.catalog import handle
 from maestro.query.graph import Graph
 from maestro.query.workspace import Workspace
 from maestro.sources import masking
@@ -29,6 +31,11 @@ class Moment(Struct):
     tools: list[ToolCall] = []
     changes: list[FileChange] = []
     meta: dict[str, Any] = {}  # a breadcrumb's own fields
+
+    def answers_to(self, step: str) -> bool:
+        """Tell whether this is the step with some short name."""
+        keys = (self.anchor, *(s.key for s in self.steps), *(t.key for t in self.tools))
+        return step in keys or step in map(handle, keys)
 
     @property
     def anchor(self) -> str:
@@ -112,12 +119,14 @@ class Transcripts:
 
     Attributes:
         warnings: About text that could no longer be read.
+        unreadable: Whether a file that exists could not be read.
     """
 
     def __init__(self, space: Workspace, graph: Graph) -> None:
         self.space, self.graph = space, graph
         self.redactor = redact.current()
         self.warnings: list[Notice] = []
+        self.unreadable = False
         self._read: dict[tuple[int, int | None], tuple[Facts, dict[str, list[Moment]]]] = {}
 
     def files(self, node: str) -> list[int]:
@@ -133,15 +142,17 @@ class Transcripts:
 
     def facts(self, file: int, stop: int | None = None) -> tuple[Facts, dict[str, list[Moment]]]:
         """Return a file's facts with their text, and its moments by node."""
+        unit = self.space.units[file]
+        stop = None if unit.source in ("bundle", "scout") else stop  # always read whole
         if (file, stop) not in self._read:
-            unit = self.space.units[file]
             try:
                 facts = sources.read(unit, stop=stop)
-            except OSError as error:
-                self.warnings.append(Notice(f"cannot be read: {error.strerror}", unit.path))
-                facts = Facts()
-            if len(self._read) > 2 and unit.source != "bundle":
-                self._read.pop(next(iter(self._read)))  # logs can be large
+            except (OSError, BundleError) as error:
+                self.warnings.append(Notice(sources.why_unreadable(error), unit.path))
+                facts, self.unreadable = Facts(), True
+            logs = [key for key in self._read if self.space.units[key[0]].source != "bundle"]
+            if len(logs) > 2:
+                del self._read[logs[0]]  # they can be large
             self._read[file, stop] = facts, group(facts)
         return self._read[file, stop]
 
@@ -175,18 +186,28 @@ class Transcripts:
                 stop = max([limit.position, *(tool.result_position for tool in tools)])
         unseen_steps, unseen_tools = {s.key: s for s in steps}, {t.key: t for t in tools}
         found: dict[tuple[str, str, str], Moment] = {}
-        for file in files:
+        units = self.space.units
+        spare = [
+            f
+            for f in graph.catalog.files.get(node, ())
+            if f in units and units[f].source == "bundle"
+        ]
+        read = []
+        for file in dict.fromkeys([*files, *spare]):
+            if file not in files and not unseen_steps:  # an archive has what a log has since lost
+                break
             facts, by_node = self.facts(file, stop)
-            for holder, moments in by_node.items():
-                for moment in moments if holder == node or graph.nodes[node].absent else ():
-                    mine = self._claim(moment, node, facts, unseen_steps, unseen_tools)
-                    if mine:
-                        found.setdefault((mine.anchor, mine.prompt, mine.error), mine)
+            read.append(file)
+            held = by_node.values() if graph.nodes[node].absent else [by_node.get(node, [])]
+            for moment in (moment for moments in held for moment in moments):
+                mine = self._claim(moment, node, facts, unseen_steps, unseen_tools)
+                if mine and (file in files or mine.steps or mine.tools):
+                    found.setdefault((mine.anchor, mine.prompt, mine.error), mine)
         if not files and (steps or tools) and node == graph.root:
             self.warn_gone(node)
         bare = self._bare(node, unseen_steps, unseen_tools, with_prompts=not files)
         moments = [*found.values(), *bare]
-        return sorted(moments, key=lambda m: m.time) if bare or len(files) > 1 else moments
+        return sorted(moments, key=lambda m: m.time) if bare or len(read) > 1 else moments
 
     def _claim(
         self,
@@ -208,7 +229,13 @@ class Transcripts:
             return mine
         described = self.graph.nodes[node]
         if moment.meta:
-            return mine if moment.node == node else None
+            # One that names calls, none of them its own, is a copy or lies past a fork.
+            return (
+                mine
+                if moment.node == node
+                and not (moment.meta["calls"] and described.source != "breadcrumbs")
+                else None
+            )
         early = described.kind == "session" and moment.time < described.started
         copied = moment.key in facts.steps or moment.tools or early or moment.node != node
         return None if copied else mine

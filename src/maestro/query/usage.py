@@ -13,6 +13,7 @@ from maestro.query.totals import Totals, extended, totals, unpriced
 from maestro.query.workspace import Workspace
 
 PERIODS = ("day", "week", "month")
+GROUPINGS = (*PERIODS, "model", "project", "branch", "agent", "source", "session", "entity")
 NONE = "(none)"
 
 

@@ -114,7 +114,9 @@ class Workspace:
 def nothing_found() -> str:
     """Say where logs were looked for, and what to do."""
     home = os.path.expanduser("~")
-    places = ", ".join(root.replace(home, "~", 1) for _, root in sources.places())
+    places = ", ".join(
+        root.replace(home, "~", 1) for _, root in sources.places() if root != sources.archive()
+    )
     return (
         f"no agent logs or breadcrumbs were found in {places}. Run an agent, point "
         "CLAUDE_CONFIG_DIR, CODEX_HOME, GEMINI_CLI_HOME or QWEN_HOME at its folder, "

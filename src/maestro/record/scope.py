@@ -100,7 +100,7 @@ def propagate() -> None:
     def submit_in_scope(self: Any, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
         return submit(self, within, current.get(), fn, *args, **kwargs)
 
-    functools.update_wrapper(submit_in_scope, submit)
+    functools.update_wrapper(submit_in_scope, submit)  # type: ignore[arg-type]
 
     @functools.wraps(popen)
     def popen_in_scope(self: Any, *args: Any, **kwargs: Any) -> None:

@@ -103,7 +103,7 @@ def chat_agents(report: analyst.ChatAgents) -> Iterator[str]:
     rows = [
         [
             fit(short_id(one.source), 12),
-            f"{one.agent}: {one.task}" if one.agent else one.task,
+            ": ".join(filter(None, (one.agent, one.task))),
             one.outcome,
             "no record"
             if one.totals is None

@@ -74,7 +74,12 @@ def text(report: ProvReport, component: bool = False) -> Iterator[str]:
 
     def row(box: Box) -> list[Cell]:
         totals = box.node.component if component else box.node.aggregate
-        cells = (box.kind, box.node.label, figures.tokens(totals), figures.cost(totals))
+        cells = (
+            box.kind,
+            "(missing) " * (box.node.status == "missing") + box.node.label,
+            figures.tokens(totals),
+            figures.cost(totals),
+        )
         return [Cell("", lead=paint(f"[{box.number:>{digits}}]", "cyan")), *map(Cell, cells)]
 
     yield from table(("", "KIND", "NODE", ">TOKENS", ">COST"), map(row, boxes), flexible=2)
@@ -105,18 +110,17 @@ def _font(words: str, size: int, colour: str = "#1f2430", bold: bool = False) ->
     )
 
 
-def dot(report: ProvReport, links: bool = False) -> str:
-    """Write the graph for Graphviz. With ``links`` it has no caption, and each node an id."""
+def dot(report: ProvReport) -> str:
+    """Write the graph for Graphviz."""
     boxes, arrows = layout(report)
     measure = "tokens" if report.totals.unpriced_calls else "cost"
     caption = " ".join(figures.notes(report.totals)[::-1])
     key = f"Figures take in all that is behind a node. The darker it is, the more {measure} it has of its own."
     small_print = "\n".join(textwrap.wrap(key, 110) + textwrap.wrap(caption, 110))
-    paper = "transparent" if links else "white"
     lines = [
         "digraph maestro {",
-        f'  graph [rankdir=LR, pad=0.3, nodesep=0.25, ranksep=0.45, fontname="Helvetica", bgcolor={paper}];',
-        "" if links else f"  label=<{_font(chr(10) + small_print, 10, '#6b7280')}>;",
+        '  graph [rankdir=LR, pad=0.3, nodesep=0.25, ranksep=0.45, fontname="Helvetica", bgcolor=white];',
+        f"  label=<{_font(chr(10) + small_print, 10, '#6b7280')}>;",
         '  node [shape=box, style="rounded,filled", color="#c9ccd4", margin="0.16,0.08", fontname="Helvetica"];',
         '  edge [color="#8b91a0", fontcolor="#7b8190", fontsize=10, fontname="Helvetica", arrowsize=0.7];',
     ]
@@ -139,7 +143,7 @@ def dot(report: ProvReport, links: bool = False) -> str:
     for arrow in arrows:
         style = f'label=" {arrow.kind} ", style={_LINES.get(arrow.kind, "solid")}'
         lines.append(f"  n{arrow.start} -> n{arrow.end} [{style}];")
-    return "\n".join(filter(None, [*lines, "}\n"]))
+    return "\n".join([*lines, "}\n"])
 
 
 def mermaid(report: ProvReport) -> Iterator[str]:

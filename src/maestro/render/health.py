@@ -43,6 +43,8 @@ def doctor(report: DoctorReport) -> Iterator[str]:
     yield paint("Sources", "bold")
     for source in report.sources:
         found = f"{plural(source.files, 'file')}, {plural(source.calls, 'call')}"
+        if source.source == "bundle":
+            found = f"{plural(source.files, 'task')} archived"
         kept = f"; usage of {source.deleted_files:,} deleted is kept" * bool(source.deleted_files)
         yield f"  {source.source:<12} {found + kept if source.files or kept else 'nothing found'}"
         for folder, exists in source.folders.items():

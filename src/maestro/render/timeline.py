@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from maestro.crumb import Breadcrumb
+from maestro.model import as_text
 from maestro.query.calls import gist
 from maestro.query.catalog import short_id
 from maestro.query.timeline import Timeline
 from maestro.render import figures
 from maestro.render.figures import count, money, plural, when
 from maestro.render.terminal import columns, fit, paint, tilde, wrap
+
+_RESULT_LINES = 20
 
 
 def summary(report: Timeline) -> Iterator[str]:
@@ -30,15 +33,19 @@ def draw(report: Timeline) -> Iterator[str]:
     yield from _title(report)
     top = min((crumb.depth_level for crumb in report.breadcrumbs), default=0)
     session, day = report.session, ""
-    for crumb in report.breadcrumbs:
+    for number, crumb in enumerate(report.breadcrumbs):
         indent = "│ " * min(crumb.depth_level - top, 6)
         if day != (day := when(crumb.timestamp, form="%Y-%m-%d")):
             yield paint(day, "dim")
         if session != (session := crumb.session_id or ""):
             yield paint(indent, "dim") + _whose(report, crumb, columns() - len(indent))
-        yield from (paint(indent, "dim") + line for line in _step(crumb, columns() - len(indent)))
+        lines = _step(crumb, columns() - len(indent))
+        if number == report.focus:
+            yield from ("", paint("▶ ", "yellow") + next(lines), *_in_full(crumb), "")
+        else:
+            yield from (paint(indent, "dim") + line for line in lines)
     shown, total = len(report.breadcrumbs), report.summary.total_breadcrumbs
-    some = f"The first {shown} of " * (shown < total)
+    some = f"{'The first ' * (report.focus is None)}{shown} of " * (shown < total)
     yield ""
     spent = f"{figures.tokens(report.totals)} tokens, {figures.cost(report.totals)}"
     yield f"{some}{plural(total, 'breadcrumb')}: {spent}"
@@ -86,3 +93,20 @@ def _tool(entry: dict[str, Any]) -> tuple[str, str, str]:
         if entry["error"]
         else ("·", said, "blue")
     )
+
+
+def _in_full(crumb: Breadcrumb) -> Iterator[str]:
+    yield from wrap(crumb.prompt, "  > ", "bold") if crumb.prompt else ()
+    yield from wrap(crumb.response, "  < ") if crumb.response else ()
+    for entry in crumb.tools_called:
+        yield from wrap(f"{entry['tool']} {gist(entry['args'])}", "  · ", "blue")
+        said = wrap(
+            as_text(entry["error"] or entry["result"]), "    ", "red" if entry["error"] else "dim"
+        )
+        yield from said[:_RESULT_LINES]
+        yield from ["    … --json has the rest"] * (len(said) > _RESULT_LINES)
+    for change in crumb.files_modified:
+        yield from wrap(f"{change['operation']} {tilde(change['path'])}", "  ± ", "green")
+        for line in (change["diff"] or "").splitlines():
+            yield from wrap(line, "    ", {"+": "green", "-": "red"}.get(line[:1], "dim"))
+    yield from wrap(crumb.error, "  ✗ ", "red") if crumb.error else ()

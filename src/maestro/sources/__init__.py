@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from maestro import paths, store
-from maestro.errors import TargetError
+from maestro.errors import BundleError, TargetError
 from maestro.model import Facts, Notice
 from maestro.sources import locate, scout_jobs
 from maestro.sources.locate import AGENTS, Unit
@@ -22,7 +22,18 @@ def places() -> list[tuple[str, str]]:
     """Return each source with each folder in which it is looked for."""
     found = [(source, root) for source in AGENTS for root in locate.roots(source)]
     found += [("scout", root) for root in scout_jobs.stores()]
-    return found + [("breadcrumbs", root) for root in store.known()]
+    return found + [("breadcrumbs", root) for root in store.known()] + [("bundle", archive())]
+
+
+def archive() -> str:
+    """Return the folder of the user's archived bundles."""
+    return paths.home("archive")
+
+
+def why_unreadable(error: OSError | BundleError) -> str:
+    """Say why a unit cannot be read, without its path."""
+    cause = error.strerror if isinstance(error, OSError) else str(error).partition(".zip: ")[2]
+    return f"cannot be read: {cause or error}"
 
 
 def discover(problems: list[Notice]) -> Iterator[Unit]:
@@ -30,6 +41,9 @@ def discover(problems: list[Notice]) -> Iterator[Unit]:
     for source, root in places():
         if source in AGENTS:
             yield from locate.logs(source, root, problems)
+        elif source == "bundle":
+            kept = (entry.path for entry in store.entries(root) if entry.name.endswith(".zip"))
+            yield from (Unit(path, source, paths.stamp(path)) for path in kept)
         else:
             yield from scout_jobs.units(root) if source == "scout" else locate.recorded(root)
 
@@ -56,6 +70,7 @@ def scan(unit: Unit, earlier: Facts | None) -> Facts:
 
     Raises:
         OSError: The unit cannot be read just now.
+        BundleError: It is a bundle, and damaged.
     """
     from maestro.sources import base, masking
 
@@ -106,6 +121,11 @@ def identify(target: str) -> list[Unit]:
         ]
     from maestro.sources import sniff
 
+    if os.path.isfile(path) and sniff.is_zip(path):
+        from maestro.sources import bundle, masking
+
+        facts = masking.for_index(bundle.read(path, None, text=False))
+        return [Unit(path, "bundle", paths.stamp(path), facts)]
     if (source := sniff.agent_of(path) if os.path.isfile(path) else None) is None:
         return _scout(target, path)
     folder, stem = os.path.dirname(path), os.path.basename(path).partition(".")[0]

@@ -104,10 +104,11 @@ class Trail:
 
     def __init__(self, facts: Facts, node: Node, text: bool, rank: int = 0) -> None:
         self.facts, self.node, self.text, self.rank = facts, node, text, rank
-        self.by_id = {key.rpartition("/")[2]: tool for key, tool in facts.tools.items()}
+        earlier = {} if rank else facts.tools  # a bundle's results are already with their calls
+        self.by_id = {key.rpartition("/")[2]: tool for key, tool in earlier.items()}
 
-    def add(self, crumb: Breadcrumb, position: int) -> None:
-        """Add a breadcrumb's calls, tool calls, changes and text."""
+    def add(self, crumb: Breadcrumb, position: int, key: str = "") -> None:
+        """Add a breadcrumb's calls, tool calls, changes and text, under a key if it has one."""
         node, recorded = self.node, round(moment(crumb.timestamp).timestamp() * 1000)
         time = clock.parse(crumb.original_timestamp, recorded)
         own = [vars(crumb) | {"timestamp": None}] * (crumb.usage != "none")
@@ -122,7 +123,7 @@ class Trail:
         node.records += 1
         for step in steps:
             self.facts.steps.setdefault(step.key, step).complete(step)
-        key = steps[0].key if steps else crumb.breadcrumb_id
+        key = key or (steps[0].key if steps else crumb.breadcrumb_id)
         if crumb.prompt:
             whole = self.rank or crumb.files_modified or crumb.tools_called
             asked = min(clock.parse(crumb.prompt_timestamp, time), time)

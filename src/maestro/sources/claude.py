@@ -295,6 +295,8 @@ class ClaudeReader(LineReader[Row, State]):
             )
             operation, path = "create" if created else "modify", edits.absolute(path, row.cwd)
             edit = _edit(tool.text.args, _object(row.tool_use_result)) if self.text else None
+            if edit and created:
+                edit.before = ""
             self.facts.changes.append(
                 FileChange(key, tool.node, time, path, operation, tool.position, position, "", edit)
             )

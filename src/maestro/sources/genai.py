@@ -44,7 +44,7 @@ def changes(path: str, folder: str, args: Any, display: Any, text: str) -> Itera
         new = display.get("isNewFile") or "new file" in text[:60]
         edit = Edit(
             edits.unified(display.get("fileDiff")),
-            edits.string(display.get("originalContent")),
+            "" if new else edits.string(display.get("originalContent")),
             edits.string(display.get("newContent", args.get("content"))),
             edits.replacements(args),
         )

@@ -16,6 +16,12 @@ def agent_of(path: str) -> str | None:
     return _agent(head)
 
 
+def is_zip(path: str) -> bool:
+    """Tell whether a file is named like a zip, or begins like one."""
+    with open(path, "rb") as file:
+        return path.lower().endswith(".zip") or file.read(4) == b"PK\x03\x04"
+
+
 def is_chat(path: str) -> bool:
     """Tell whether a file is named like a Scout-AI chat, or has one of its headers."""
     with open(path, "rb") as file:

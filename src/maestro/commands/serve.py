@@ -1,0 +1,36 @@
+"""``maestro serve``."""
+
+import sys
+import threading
+import webbrowser
+from argparse import Namespace
+from collections.abc import Callable
+
+from maestro import paths
+from maestro.commands import common
+from maestro.query import workspace
+from maestro.query.workspace import Workspace
+
+
+def handle_serve(args: Namespace) -> None:
+    """Serve the user's own work."""
+    serve(args, workspace.ask, paths.project_root(), lambda: common.ask(args, lambda _: None))
+
+
+def serve(
+    args: Namespace,
+    ask: Callable[[Callable[[Workspace], str]], str],
+    root: str,
+    warm_up: Callable[[], None] = lambda: None,
+) -> None:
+    """Print the address, open it in a browser, and answer until interrupted."""
+    with common.needing("the web page", "web"):
+        from maestro.web.server import Server
+
+    server = Server(args.port, ask, root)
+    print(server.url, flush=True)
+    warm_up()  # before any thread starts, so that a first scan can use all cores
+    print("Press Ctrl-C to stop.", file=sys.stderr)
+    if not args.no_browser:
+        threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+    server.run()

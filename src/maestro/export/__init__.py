@@ -1,0 +1,1 @@
+"""Tables and traces for other systems."""

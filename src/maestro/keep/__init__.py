@@ -1,0 +1,1 @@
+"""Keeping work and handing it over: bundles, the archive, and forgetting."""

@@ -1,0 +1,110 @@
+"""Removing Maestro's own copies of some work. An agent's files are never touched."""
+
+import contextlib
+import glob
+import os
+
+from msgspec import Struct
+
+from maestro import clock, paths, sources, store
+from maestro.errors import TargetError
+from maestro.index import database, text
+from maestro.index.sync import Sync
+from maestro.model import Notice, Report
+from maestro.query.catalog import short_id
+from maestro.query.workspace import Workspace
+
+
+class Forgotten(Struct):
+    """A task, or a part of one, that goes."""
+
+    id: str
+    label: str
+    last_active: str | None
+
+
+class ForgetReport(Report):
+    """What goes, or with ``removed`` what went.
+
+    ``files`` are archives and breadcrumbs. ``logs`` are agents' own, which stay and are read again.
+    """
+
+    sessions: list[Forgotten]
+    files: list[str]
+    index_entries: list[str]
+    logs: list[str]
+    removed: bool = False
+
+
+def plan(space: Workspace, target: str | None, before: int) -> ForgetReport:
+    """Work out what would go: a target with all below it, or the tasks that ended before a time.
+
+    Raises:
+        TargetError: The target is only a part of an archived task.
+    """
+    catalog = space.catalog
+    if target is None:
+        tops = [task for task in catalog.members if 0 < catalog.last_active(task) < before]
+    else:
+        tops = [space.resolve(target)]
+    ids = set(tops)
+    for id_, edge in catalog.callers.items():  # parents come before their children
+        if edge.start in ids:
+            ids.add(id_)
+    rows = [
+        Forgotten(id_, catalog.label(id_), clock.iso(catalog.last_active(catalog.task_of[id_])))
+        for id_ in tops
+    ]
+    report = ForgetReport(rows, [], [], [], warnings=list(space.problems))
+    for file in sorted({file for id_ in ids for file in catalog.files.get(id_, ())}):
+        outline, unit = catalog.outlines[file], space.units.get(file)
+        held = {n.id for n in outline.nodes if not n.absent or outline.source == "bundle"}
+        if held.isdisjoint(ids):
+            continue
+        if not held <= ids and outline.source == "bundle" and outline.nodes[0].id not in ids:
+            whole = short_id(outline.nodes[0].id)
+            if target is not None and unit:
+                raise TargetError(f"{target} is archived as a part of task {whole}: forget that")
+        elif held <= ids or outline.source == "bundle":
+            report.index_entries.append(outline.path)
+            if unit and unit.source in ("bundle", "breadcrumbs"):
+                report.files.append(unit.path)
+            elif unit:
+                report.logs.append(outline.path)
+        else:
+            report.warnings.append(
+                Notice("it holds other sessions too, so it stays in the index", outline.path)
+            )
+    for aside in glob.glob(glob.escape(paths.home("index.db")) + ".damaged-*") if tops else ():
+        report.warnings.append(Notice("this damaged index may hold prompts too: delete it", aside))
+    return report
+
+
+def carry_out(space: Workspace, report: ForgetReport) -> ForgetReport:
+    """Remove what a plan lists, and the text index, which the next search builds again."""
+    for path in report.files:
+        _remove(path)
+    wanted = set(report.index_entries)
+    db = space.index.db
+    db.execute("PRAGMA secure_delete = ON")
+    Sync(db).drop([file for file, one in space.catalog.outlines.items() if one.path in wanted])
+    database.remove(text.path())
+    if not database.scrub(db):
+        said = "another command has the index open, so its journal is cleared only when that ends"
+        report.warnings.append(Notice(said, space.index.path))
+    report.removed = True
+    return report
+
+
+def _remove(path: str) -> None:
+    """Remove an archive, a session file or a folder's breadcrumbs, and the folders left empty."""
+    is_folder = os.path.isdir(path)
+    for file in (
+        [f"{path}/{name}" for name in store.breadcrumb_names(path)] if is_folder else [path]
+    ):
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(file)
+    if not paths.is_within(path, sources.archive()):
+        with contextlib.suppress(OSError):
+            for folder in list(paths.ancestors(path))[:3] if is_folder else [os.path.dirname(path)]:
+                os.rmdir(folder)

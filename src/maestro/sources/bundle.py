@@ -1,0 +1,78 @@
+"""Bundles, shared or archived. A unit is one zip, and its sessions are breadcrumbs."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+
+from maestro.crumb import dict_to_breadcrumb
+from maestro.errors import BundleError
+from maestro.model import HEARSAY, Edge, Facts, Message, Node, as_text
+from maestro.sources import bundle_zip
+from maestro.sources.base import MISSHAPEN
+from maestro.sources.breadcrumbs import Trail
+from maestro.sources.bundle_zip import EDGES, SESSIONS, Bundle, Entry
+
+R = TypeVar("R", Node, Edge)
+_LATEST = 253_402_000_000_000
+
+
+def read(path: str, earlier: Facts | None, text: bool, stop: int | None = None) -> Facts:
+    """Read a bundle, always whole.
+
+    Raises:
+        BundleError: It is damaged, unsafe, or not as its manifest says.
+    """
+    with bundle_zip.opened(path) as bundle:
+        return facts_of(bundle, bundle.read, text)
+
+
+def facts_of(bundle: Bundle, member: Callable[[str], bytes], text: bool) -> Facts:
+    """Read an open bundle, getting each member from a function. Its root comes first."""
+    facts = Facts()
+    try:
+        for entry in bundle.decode(SESSIONS, member(SESSIONS), list[Entry]):
+            _session(facts, entry, member, text)
+        edges = bundle.decode(EDGES, member(EDGES), list[dict[str, Any]])
+        facts.edges = [_record(Edge("", ""), edge, "time", "until") for edge in edges]
+        facts.edges = [edge for edge in facts.edges if edge.start in facts.nodes]
+        facts.nodes = {bundle.manifest.root: facts.nodes[bundle.manifest.root]} | facts.nodes
+    except BundleError:
+        raise
+    except (*MISSHAPEN, OverflowError) as error:
+        raise bundle.refusal(f"a record in it is damaged ({str(error)[:100]})") from None
+    facts.began = _LATEST  # any log is senior to it
+    return facts
+
+
+def _record(blank: R, fields: dict[str, Any], *times: str) -> R:
+    values = [fields.get(name, getattr(blank, name)) for name in blank.__struct_fields__]
+    record = msgspec.convert(values, type(blank))
+    if not all(0 <= getattr(record, name) < _LATEST for name in times):
+        raise ValueError("a time is out of range")
+    return record
+
+
+def _session(facts: Facts, entry: Entry, member: Callable[[str], bytes], text: bool) -> None:
+    node = _record(Node("", ""), entry.node, "started", "ended")
+    facts.nodes[node.id] = node
+    facts.holds += ((node.id, key) for key in entry.holds)
+    facts.notices += entry.notices
+    trail, records, first = Trail(facts, node, text, HEARSAY), node.records, len(facts.messages)
+    for line in member(entry.breadcrumbs).splitlines() if entry.breadcrumbs else ():
+        fields = msgspec.json.decode(line)
+        crumb, key = dict_to_breadcrumb(fields), as_text(fields.get("step"))
+        facts.records += 1
+        before = len(facts.messages)
+        trail.add(crumb, facts.records, key)
+        for inferred in fields.get("inferred", ()):
+            facts.steps[inferred].inferred = True
+        if text:
+            time = facts.messages[-1].time
+            notes = (Message(node.id, "system", as_text(n), time) for n in fields.get("notes", ()))
+            facts.messages[before:before] = notes
+            if thinking := as_text(fields.get("thinking")):
+                facts.messages.append(Message(node.id, "thinking", thinking, time, key))
+    node.records = records
+    if entry.messages and (data := member(entry.messages)) and text:
+        facts.messages[first:] = msgspec.json.Decoder(Message).decode_lines(data)

@@ -1,0 +1,1 @@
+"""The team database, in PostgreSQL."""
