@@ -4,9 +4,9 @@ The index stores these by position, so a new field goes last and has a default.
 Times are those of ``maestro.clock``. Money is whole nanodollars, so that sums are exact.
 """
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from msgspec import Struct, field, json
+from msgspec import Struct, convert, field, json, structs
 
 NANO = 1_000_000_000
 
@@ -33,6 +33,9 @@ class Notice(Struct, frozen=True, order=True):
 
 class Record(Struct, array_like=True, gc=False):
     """The base of records that the index stores in bulk."""
+
+
+R = TypeVar("R", bound=Record)
 
 
 class Node(Record):
@@ -253,6 +256,7 @@ class Outline(Struct, array_like=True):
     nodes: list[Node] = []
     edges: list[Edge] = []
     notices: list[str] = []
+    began: int = 0
 
 
 class Ledger(Struct, array_like=True):
@@ -290,6 +294,7 @@ class Bucket(NamedTuple):
     model: str
     branch: str
     tally: Tally
+    user: str = ""  # in a team's database
 
 
 class Report(Struct, kw_only=True):
@@ -304,3 +309,19 @@ def as_text(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     return json.encode(value).decode()
+
+
+def named(record: Node | Edge) -> dict[str, Any]:
+    """Return a record by its field names, without the empty ones, for formats that others read."""
+    fields = structs.asdict(record)
+    return {name: value for name, value in fields.items() if value and value != (0, 0, 0)}
+
+
+def from_named(blank: R, fields: dict[str, Any]) -> R:
+    """Return a record like a blank one, with some fields given by name.
+
+    Raises:
+        msgspec.ValidationError: A field is of the wrong type.
+    """
+    values = [fields.get(name, getattr(blank, name)) for name in blank.__struct_fields__]
+    return convert(values, type(blank))

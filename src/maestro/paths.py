@@ -106,3 +106,12 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
         if isinstance(error, OSError) and error.filename == scratch:
             error.filename = path
         raise
+
+
+@contextlib.contextmanager
+def output(path: str) -> Iterator[IO[bytes]]:
+    """Open a file that the user named: whole or not at all, unless it is a pipe or a device."""
+    path = os.path.expanduser(path)
+    special = os.path.exists(path) and not os.path.isfile(path)
+    with open(path, "wb") if special else replacing(os.path.realpath(path)) as file:
+        yield file

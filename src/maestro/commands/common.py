@@ -29,7 +29,11 @@ def filters(args: Namespace) -> Filters:
 
 
 def ask(args: Namespace, question: Callable[[Workspace], T], target: str | None = None) -> T:
-    """Answer a question of the up-to-date index, or of the file that the target names."""
+    """Answer a question of the up-to-date index, the file that the target names, or ``--db``."""
+    if (url := getattr(args, "db", None)) is not None:
+        with needing("--db", "team"):
+            from maestro.team import store
+        return store.ask(url, question)
     with progress_bar() as progress:
         parallel = getattr(args, "parallel", False)
         return workspace.ask(question, target, parallel=parallel, progress=progress)

@@ -1,6 +1,7 @@
 """Every command and flag. Handlers are named, not imported, so that start-up stays quick."""
 
 import argparse
+import re
 from typing import Any, NoReturn
 
 from maestro import __version__
@@ -28,6 +29,10 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         """Report wrong usage."""
+        # It may quote a database's address.
+        message = re.sub(
+            r"(?s)(?<=://).*@|(?<=password=).*", lambda m: "***" + "@" * m[0].endswith("@"), message
+        )
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
     def flag(self, *names: str, help: str) -> None:
@@ -73,6 +78,10 @@ class Parser(argparse.ArgumentParser):
             help="0 for any (default: 7433, or any if that is taken)",
         )
         self.flag("--no-browser", help="only print the address")
+
+    def database(self) -> None:
+        """Add ``--db``."""
+        self.add_argument("--db", metavar="URL", help="ask the team's database, not this machine")
 
     def roots(self) -> None:
         """Add ``--root``."""
@@ -122,7 +131,7 @@ def build() -> Parser:
     parser.set_defaults(handler="work_session:handle_home")
     _json(parser, False)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
-    for add in (_looking, _answers, _sessions, _agents, _keeping, _upkeep):
+    for add in (_looking, _answers, _sessions, _agents, _keeping, _other_systems, _upkeep):
         add(commands)
     return parser
 
@@ -135,6 +144,7 @@ def _looking(commands: Any) -> None:
     prov.flag("-l", "--long", help="give full paths")
     prov.pictures()
     prov.roots()
+    prov.database()
 
     info = _command(commands, "info", "prov:handle_info", "the chats and jobs behind a target")
     info.target()
@@ -143,9 +153,10 @@ def _looking(commands: Any) -> None:
 
     usage = _command(commands, "usage", "usage:handle_usage", "where the money went")
     usage.add_argument(
-        "--by", type=str.lower, choices=GROUPINGS, default="day", metavar="GROUP",
-        help=f"{', '.join(GROUPINGS)} (default: day)",
+        "--by", type=str.lower, choices=[*GROUPINGS, "user"], default="day", metavar="GROUP",
+        help=f"{', '.join(GROUPINGS)} (default: day); user with --db",
     )  # fmt: skip
+    usage.database()
     usage.filters()
 
     files = _command(commands, "files", "files:handle_files", "which files were changed")
@@ -200,6 +211,44 @@ def _keeping(commands: Any) -> None:
     forget.add_argument("--older-than", metavar="WHEN", help="such as 90d or 2026-03-08")
     forget.flag("-y", "--yes", help="do not ask")
     forget.flag("-n", "--dry-run", help="only show what would go")
+
+
+def _other_systems(commands: Any) -> None:
+    export = _command(
+        commands, "export", "export:handle_export", "calls as a table, or as OpenTelemetry spans"
+    )
+    export.target("all sessions")
+    export.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("otlp", "parquet", "csv", "jsonl"),
+        help="(default: by FILE's suffix)",
+    )
+    export.path("-o", "--output", metavar="FILE", help="where to write (default: standard output)")
+    export.add_argument(
+        "--partition-by",
+        choices=("day",),
+        help="for Parquet: FILE is a folder with one for each day",
+    )
+    export.add_argument(
+        "--endpoint",
+        nargs="?",
+        const="",
+        metavar="URL",
+        help="send spans over HTTP (default: $OTEL_EXPORTER_OTLP_ENDPOINT)",
+    )
+    export.filters()
+    export.roots()
+
+    push = _command(
+        commands, "push", "export:handle_push", "send what is new to a team's PostgreSQL"
+    )
+    push.add_argument("url", metavar="URL", help="such as postgresql://me@host/team")
+    push.add_argument("--user", metavar="NAME", help="whose work it is (default: your login name)")
+    push.add_argument(
+        "--machine", metavar="NAME", help="where it was done (default: the host's name)"
+    )
+    push.flag("--text", help="send prompts and labels too, redacted")
 
 
 def _sessions(commands: Any) -> None:

@@ -175,7 +175,13 @@ def _outline(
             node.hidden = not any(step.node == node.id for step in ledger.steps)
     _name(facts, ledger, {copy.node for copy in ledger.copies if copy.owner != copy.node})
     return Outline(
-        member.path, member.source, member.present, [*facts.nodes.values()], edges, notices
+        member.path,
+        member.source,
+        member.present,
+        [*facts.nodes.values()],
+        edges,
+        notices,
+        facts.began,
     )
 
 

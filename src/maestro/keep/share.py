@@ -71,7 +71,7 @@ def share(
         warnings.append(Notice("the bundle has no index.html, which needs the [web] extra"))
     else:
         data, digest = _with_page(data, page, alone)
-    with paths.replacing(os.path.abspath(path)) as file:
+    with paths.output(path) as file:
         file.write(data)
     return ShareReport(
         path,

@@ -107,11 +107,14 @@ def all_failures(space: Workspace, filters: Filters) -> FailuresReport:
 def cause_of(message: str, exit_status: int | None = None) -> str:
     """Return the line of an error that says most about its cause."""
     text = re.sub(r"</?tool_use_error>|\x1b\[[\d;]{0,20}m", "", message)
-    lines = [line.strip()[: 2 * _BRIEF] for line in text.split("\n")]
+    lines = [line.strip()[: 2 * _BRIEF] for line in re.split(r"\n|(?<!:)\\n|\\n(?=\\n)", text)]
     lines = [line.removeprefix("Output: ") for line in lines if not WRAPPING.match(line)]
+    # The harness's own messages state their cause first, and then quote what they were given.
+    lines = lines[:1] if "<tool_use_error>" in message else lines
     for pattern, order in zip(_TELLING, (lines[::-1], lines, lines), strict=True):
         if line := next(filter(pattern.search, order), ""):
-            return " ".join(line.split()).removeprefix("E ")[:_BRIEF]
+            told = lines[lines.index(line) :][: 1 + line.endswith(":")]
+            return " ".join(" ".join(told).split()).removeprefix("E ")[:_BRIEF]
     if exit_status:
         return f"exit status {exit_status}"
     return (lines[0] if lines else " ".join(text.split()) or "failed")[:_BRIEF]

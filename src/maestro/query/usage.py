@@ -14,6 +14,7 @@ from maestro.query.workspace import Workspace
 
 PERIODS = ("day", "week", "month")
 GROUPINGS = (*PERIODS, "model", "project", "branch", "agent", "source", "session", "entity")
+_OWN_DIMENSIONS = ("model", "branch", "user")
 NONE = "(none)"
 
 
@@ -35,7 +36,7 @@ class UsageReport(Report):
 
 def usage(space: Workspace, by: str = "day", filters: Filters = Filters()) -> UsageReport:  # noqa: B008
     """Group all calls that pass the filters: periods in order, other groups dearest first."""
-    dimension = "quarter" if by in PERIODS else by if by in ("model", "branch") else "node"
+    dimension = "quarter" if by in PERIODS else by if by in _OWN_DIMENSIONS else "node"
     key = grouping(space, by, filters)
     groups: dict[str, list[Tally]] = defaultdict(list)
     models = set()
@@ -68,7 +69,7 @@ def grouping(space: Workspace, by: str, filters: Filters) -> Callable[[Bucket], 
     if by in PERIODS:
         name = functools.cache(lambda quarter: _period(quarter * sums.QUARTER, by, filters))
         return lambda bucket: name(bucket.quarter)
-    if by in ("model", "branch"):
+    if by in _OWN_DIMENSIONS:
         return lambda bucket: str(getattr(bucket, by))
     catalog = space.catalog
     if by in ("session", "entity"):

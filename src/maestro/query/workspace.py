@@ -75,6 +75,8 @@ class Workspace:
         if target in self.named:
             return self.named[target]
         if target is not None and target != LATEST:
+            if "://" in target:  # and is not repeated, since it may hold a password
+                raise TargetError("a URL is no target: a database's goes after --db")
             return catalog.find(target)
         tasks = [
             task

@@ -1,19 +1,18 @@
 """Bundles, shared or archived. A unit is one zip, and its sessions are breadcrumbs."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from maestro.crumb import dict_to_breadcrumb
 from maestro.errors import BundleError
-from maestro.model import HEARSAY, Edge, Facts, Message, Node, as_text
+from maestro.model import HEARSAY, Edge, Facts, Message, Node, R, as_text, from_named
 from maestro.sources import bundle_zip
 from maestro.sources.base import MISSHAPEN
 from maestro.sources.breadcrumbs import Trail
 from maestro.sources.bundle_zip import EDGES, SESSIONS, Bundle, Entry
 
-R = TypeVar("R", Node, Edge)
 _LATEST = 253_402_000_000_000
 
 
@@ -46,8 +45,7 @@ def facts_of(bundle: Bundle, member: Callable[[str], bytes], text: bool) -> Fact
 
 
 def _record(blank: R, fields: dict[str, Any], *times: str) -> R:
-    values = [fields.get(name, getattr(blank, name)) for name in blank.__struct_fields__]
-    record = msgspec.convert(values, type(blank))
+    record = from_named(blank, fields)
     if not all(0 <= getattr(record, name) < _LATEST for name in times):
         raise ValueError("a time is out of range")
     return record

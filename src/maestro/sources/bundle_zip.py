@@ -13,7 +13,6 @@ import msgspec
 from msgspec import Struct
 
 from maestro.errors import BundleError
-from maestro.model import Edge, Node
 from maestro.sources.lines import FREE_EXPANSION, MAX_EXPANSION
 
 FORMAT, VERSION = "maestro-bundle", 1
@@ -45,12 +44,6 @@ class Entry(Struct, omit_defaults=True):
     messages: str = ""  # of a Scout-AI chat, whose lineage ids need them one by one
     holds: list[str] = []  # keys of other nodes' calls that it has copies of
     notices: list[str] = []
-
-
-def named(record: Node | Edge) -> dict[str, Any]:
-    """Return a record by its field names, without the empty ones."""
-    fields = msgspec.structs.asdict(record)
-    return {name: value for name, value in fields.items() if value and value != (0, 0, 0)}
 
 
 class Writer:

@@ -1,0 +1,95 @@
+"""The same rows as Parquet: one file, or a folder for each day."""
+
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import tzinfo
+from itertools import islice
+from typing import IO
+
+import msgspec
+from arro3.core import Array, DataType, Field, RecordBatch, RecordBatchReader, Schema
+from arro3.io import write_parquet
+
+from maestro import clock, paths
+from maestro.export.tables import VERSION, Row
+
+_BATCH = 20_000
+_NO_DAY = "__HIVE_DEFAULT_PARTITION__"  # which readers take as null
+_TYPES = dict.fromkeys(Row.__struct_fields__, DataType.string()) | {
+    "time": DataType.timestamp("ms", tz="UTC"),
+    "cost_usd": DataType.float64(),
+    "estimated": DataType.bool(),
+    **dict.fromkeys(
+        ("input", "cache_read", "cache_write", "output", "total", "schema"), DataType.int64()
+    ),
+}
+_SCHEMA = Schema([Field(name, kind) for name, kind in _TYPES.items()])
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    rest = iter(rows)
+    while batch := list(islice(rest, _BATCH)):
+        yield batch
+
+
+def _column(name: str, batch: list[Row]) -> Array:
+    if name == "time":
+        return Array([clock.parse(row.time) or None for row in batch], DataType.int64()).cast(
+            _TYPES[name]
+        )
+    return Array([getattr(row, name) for row in batch], _TYPES[name])
+
+
+def write(rows: Iterable[Row], file: IO[bytes]) -> int:
+    """Write one file, and return the number of rows."""
+    count = 0
+    failures: list[BaseException] = []
+
+    def columns() -> Iterator[RecordBatch]:
+        nonlocal count
+        try:
+            for batch in _batches(rows):
+                count += len(batch)
+                yield RecordBatch([_column(name, batch) for name in _TYPES], schema=_SCHEMA)
+        except (Exception, KeyboardInterrupt) as error:  # arro3 would turn it into one of its own
+            failures.append(error)
+
+    write_parquet(
+        RecordBatchReader.from_batches(_SCHEMA, columns()),
+        file,
+        compression="snappy",
+        max_row_group_size=5 * _BATCH,
+        key_value_metadata={"maestro.schema": str(VERSION)},
+    )
+    if failures:
+        raise failures[0]
+    return count
+
+
+def write_days(rows: Iterable[Row], folder: str, zone: tzinfo | None) -> int:
+    """Write ``day=YYYY-MM-DD/calls.parquet`` for each day with calls, and return the number of rows."""
+    paths.make_private(folder)
+    count, decode = 0, msgspec.json.Decoder(Row).decode
+    # Rows come in no order of time, so they are sorted into days on disk.
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        for batch in _batches(rows):
+            days = defaultdict(list)
+            for row in batch:
+                days[
+                    clock.local(clock.parse(row.time), zone).date().isoformat()
+                    if row.time
+                    else _NO_DAY
+                ].append(row)
+            for day, some in days.items():
+                with open(f"{scratch}/{day}", "ab") as spool:
+                    spool.write(msgspec.json.Encoder().encode_lines(some))
+        for day in sorted(os.listdir(scratch)):
+            os.makedirs(part := f"{folder}/day={day}", exist_ok=True)
+            with (
+                open(f"{scratch}/{day}", "rb") as lines,
+                paths.replacing(f"{part}/calls.parquet") as file,
+            ):
+                count += write(map(decode, lines), file)
+    return count

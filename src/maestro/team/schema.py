@@ -1,0 +1,112 @@
+"""The team database's tables and views, as a list of migrations. The version is the number applied.
+
+The views are for other tools, and keep their columns. The tables are ours.
+"""
+
+from maestro.errors import MaestroError
+from maestro.team.connection import Connection
+
+_FIRST = """
+CREATE SCHEMA IF NOT EXISTS maestro;
+CREATE TABLE maestro.version (version integer NOT NULL);
+INSERT INTO maestro.version VALUES (0);
+
+CREATE TABLE maestro.senders (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    user_name text NOT NULL, machine text NOT NULL, index_identity text NOT NULL,
+    revision bigint NOT NULL, with_text boolean NOT NULL, pushed timestamptz NOT NULL,
+    UNIQUE (user_name, machine, index_identity));
+
+-- What each sender says of a node and its edges. A handle is a hash of the node's id.
+CREATE TABLE maestro.accounts (
+    node bigint NOT NULL, sender integer NOT NULL, account jsonb NOT NULL,
+    PRIMARY KEY (node, sender));
+
+CREATE TABLE maestro.nodes (
+    handle bigint PRIMARY KEY, id text NOT NULL, parent text, task text NOT NULL,
+    source text NOT NULL, kind text NOT NULL, agent text, project text, entity text, label text,
+    started bigint NOT NULL, ended bigint NOT NULL, began bigint NOT NULL,
+    absent boolean NOT NULL, sender integer NOT NULL);
+
+CREATE TABLE maestro.call_records (
+    node bigint NOT NULL, time bigint NOT NULL, sender integer NOT NULL, position integer NOT NULL,
+    input bigint NOT NULL, output bigint NOT NULL, cache_read bigint NOT NULL,
+    cache_write bigint NOT NULL, cache_write_1h bigint NOT NULL, cost bigint,
+    rank smallint NOT NULL, estimated boolean NOT NULL, inferred boolean NOT NULL,
+    key text COLLATE "C" NOT NULL, model text NOT NULL, branch text NOT NULL, basis text NOT NULL);
+CREATE UNIQUE INDEX call_records_key ON maestro.call_records (key);
+CREATE INDEX call_records_node ON maestro.call_records (node);
+
+CREATE TABLE maestro.tool_records (
+    node bigint NOT NULL, time bigint NOT NULL, sender integer NOT NULL, position integer NOT NULL,
+    rank smallint NOT NULL, status smallint NOT NULL,
+    key text COLLATE "C" NOT NULL, model text NOT NULL, branch text NOT NULL, name text NOT NULL);
+CREATE UNIQUE INDEX tool_records_key ON maestro.tool_records (key);
+CREATE INDEX tool_records_node ON maestro.tool_records (node);
+
+-- A contested copy was pushed as its node's own, by a sender that lacked the original.
+CREATE TABLE maestro.copies (
+    node bigint NOT NULL, key text COLLATE "C" NOT NULL, contested boolean NOT NULL,
+    PRIMARY KEY (node, key));
+CREATE INDEX copies_contested ON maestro.copies (key) WHERE contested;
+
+CREATE TABLE maestro.prompt_records (
+    node bigint NOT NULL, time bigint NOT NULL, position integer NOT NULL, text text NOT NULL,
+    PRIMARY KEY (node, time, position));
+
+CREATE VIEW maestro.sessions AS
+SELECT n.id AS node_id, parent AS parent_id, task AS root_id, source, kind, agent, project, entity,
+    label, to_timestamp(nullif(started, 0) / 1000.0) AS started,
+    to_timestamp(nullif(ended, 0) / 1000.0) AS ended, user_name, machine
+FROM maestro.nodes n JOIN maestro.senders s ON s.id = sender;
+
+CREATE VIEW maestro.calls AS
+SELECT key AS call_id, to_timestamp(nullif(time, 0) / 1000.0) AS time, model,
+    input, cache_read, cache_write, output, input + cache_read + cache_write + output AS total,
+    cost / 1e9 AS cost_usd, CASE WHEN cost IS NOT NULL THEN basis END AS cost_basis, estimated,
+    n.id AS node_id, task AS root_id, source, agent, project, nullif(branch, '') AS branch, entity,
+    user_name, machine
+FROM maestro.call_records c JOIN maestro.nodes n ON handle = node
+JOIN maestro.senders s ON s.id = c.sender;
+
+CREATE VIEW maestro.tool_calls AS
+SELECT key AS tool_call_id, to_timestamp(nullif(time, 0) / 1000.0) AS time, name AS tool,
+    status = 2 AS failed, n.id AS node_id, task AS root_id, source, project, user_name, machine
+FROM maestro.tool_records t JOIN maestro.nodes n ON handle = node
+JOIN maestro.senders s ON s.id = t.sender;
+
+CREATE VIEW maestro.daily_usage AS
+SELECT (time AT TIME ZONE 'UTC')::date AS day, user_name, source, project, model,
+    count(*) AS calls, sum(input) AS input, sum(cache_read) AS cache_read,
+    sum(cache_write) AS cache_write, sum(output) AS output, sum(total) AS total,
+    sum(cost_usd) AS cost_usd, count(*) - count(cost_usd) AS unpriced_calls
+FROM maestro.calls GROUP BY 1, 2, 3, 4, 5;
+
+CREATE VIEW maestro.prompts AS
+SELECT id AS node_id, task AS root_id, to_timestamp(nullif(time, 0) / 1000.0) AS time, text
+FROM maestro.prompt_records JOIN maestro.nodes ON handle = node;
+"""
+MIGRATIONS = [_FIRST]
+
+
+def version(db: Connection) -> int:
+    """Return the number of migrations that a database has had.
+
+    Raises:
+        MaestroError: It has had more than this release knows.
+    """
+    if not db.execute(
+        "SELECT FROM pg_tables WHERE (schemaname, tablename) = ('maestro', 'version')"
+    ).rowcount:
+        return 0
+    [(done,)] = db.execute("SELECT version FROM maestro.version")
+    if done > len(MIGRATIONS):
+        raise MaestroError("the team database was written by a newer Maestro: upgrade to use it")
+    return int(done)
+
+
+def migrate(db: Connection) -> None:
+    """Apply the migrations that are due. The caller holds the lock."""
+    for number, migration in list(enumerate(MIGRATIONS, 1))[version(db) :]:
+        db.execute(migration)
+        db.execute("UPDATE maestro.version SET version = %s", (number,))
