@@ -204,7 +204,7 @@ def _name(facts: Facts, ledger: Ledger, heirs: set[str]) -> None:
     chosen: dict[str, Prompt] = {}
     for prompt in facts.prompts:
         in_time = (prompt.time, prompt.position) <= first.get(prompt.node, (0, -1))
-        if in_time or prompt.node not in chosen:
+        if (in_time or prompt.node not in chosen) and not facts.nodes[prompt.node].absent:
             chosen[prompt.node] = prompt
     for id_, prompt in chosen.items():
         node = facts.nodes[id_]

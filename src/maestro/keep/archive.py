@@ -58,10 +58,12 @@ def _write(space: Workspace, task: str, warnings: list[Notice]) -> str:
     corpus, catalog = Corpus(space, task), space.catalog
     with paths.replacing(path) as file:
         packer = Packer(corpus, file)
-        for node in catalog.members[task]:
-            packer.node(
-                node.id, [*catalog.edges.get(node.id, ()), *catalog.delegations.get(node.id, ())]
-            )
+        ids = [node.id for node in catalog.members[task]]
+        for id_ in ids:
+            packer.node(id_, [*catalog.edges.get(id_, ()), *catalog.delegations.get(id_, ())])
+        ends = {edge.end for id_ in ids for edge in catalog.edges.get(id_, ())} - set(ids)
+        for missing in (catalog.nodes[id_] for id_ in sorted(ends) if catalog.nodes[id_].absent):
+            packer.stand_in(missing)
         if corpus.texts.unreadable:  # what is there may be better, and next time may be too
             raise BundleError(corpus.texts.warnings[-1].message)
         packer.close(totals=packer.finish(), stamps=live_stamps(space, task))

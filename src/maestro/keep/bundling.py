@@ -72,6 +72,10 @@ class Packer:
             real = graph.catalog.nodes[id_]
             self._entry(Entry(named(Node(id_, real.source, real.kind, absent=True))), some, [])
 
+    def stand_in(self, node: Node) -> None:
+        """Add a node that was never found, so that it is still missed."""
+        self._entry(Entry(named(node)), [], [])
+
     def _kept(self, kind: str, records: Iterable[Record]) -> list[Record]:
         return [kept for record in records if (kept := self.keep(kind, record)) is not None]
 

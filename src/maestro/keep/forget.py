@@ -58,7 +58,7 @@ def plan(space: Workspace, target: str | None, before: int) -> ForgetReport:
     report = ForgetReport(rows, [], [], [], warnings=list(space.problems))
     for file in sorted({file for id_ in ids for file in catalog.files.get(id_, ())}):
         outline, unit = catalog.outlines[file], space.units.get(file)
-        held = {n.id for n in outline.nodes if not n.absent or outline.source == "bundle"}
+        held = {node.id for node in outline.nodes if not node.absent}
         if held.isdisjoint(ids):
             continue
         if not held <= ids and outline.source == "bundle" and outline.nodes[0].id not in ids:

@@ -28,7 +28,7 @@ def is_archived(space: Workspace, task: str) -> bool:
     for unit in filter(None, map(space.units.get, space.catalog.files.get(task, ()))):
         if unit.source == "bundle":
             with contextlib.suppress(OSError, BundleError), bundle_zip.opened(unit.path) as bundle:
-                if wanted <= bundle.manifest.stamps.items():
+                if bundle.manifest.root == task and wanted <= bundle.manifest.stamps.items():
                     return True
     return False
 

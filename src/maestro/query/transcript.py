@@ -224,8 +224,10 @@ class Transcripts:
             structs.replace(tools.pop(t.key), text=t.text) for t in moment.tools if t.key in tools
         ]
         if mine.steps or mine.tools:
-            kept = {tool.key for tool in mine.tools}
-            mine.changes = [c for c in mine.changes if c.tool in kept or c.tool.startswith("~")]
+            mine.time = mine.steps[0].time if mine.steps else mine.time
+            times = {tool.key: tool.time for tool in mine.tools}
+            kept = (c for c in mine.changes if c.tool in times or c.tool.startswith("~"))
+            mine.changes = [structs.replace(c, time=times.get(c.tool, c.time)) for c in kept]
             return mine
         described = self.graph.nodes[node]
         if moment.meta:

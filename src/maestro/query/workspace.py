@@ -103,7 +103,9 @@ class Workspace:
     def name(self, target: str, unit: Unit) -> None:
         """Make a target stand for the first node of a file."""
         outline = self.index.outline(unit.path)
+        # A bundle's first node is its root, even if that is only a stand-in.
         nodes = [node for node in outline.nodes if not node.absent] if outline else []
+        nodes = outline.nodes[:1] if outline and unit.source == "bundle" else nodes
         if not nodes:
             why = "; ".join(
                 [*(n.message for n in self.problems), *(outline.notices if outline else ())]

@@ -126,7 +126,7 @@ class Trail:
         key = key or (steps[0].key if steps else crumb.breadcrumb_id)
         if crumb.prompt:
             whole = self.rank or crumb.files_modified or crumb.tools_called
-            asked = min(clock.parse(crumb.prompt_timestamp, time), time)
+            asked = clock.parse(crumb.prompt_timestamp, time)
             self.facts.prompts.append(
                 Prompt(node.id, asked, position, crumb.prompt[: None if whole else _BRIEF])
             )
