@@ -64,7 +64,7 @@ def _writing(bench: Bench, home: Path) -> Iterator[Figure]:
 
 def _summary(bench: Bench) -> Figure:
     with maestro.session("benchmark") as session:
-        folder = os.path.dirname([_record() for _ in range(STORED)][0])
+        (folder,) = {os.path.dirname(_record()) for _ in range(STORED)}
 
     def summary() -> None:
         assert breadcrumb.get_breadcrumb_summary(session.session_id)["total_breadcrumbs"] == STORED

@@ -19,19 +19,20 @@ def run(bench: Bench) -> Iterator[Figure]:
     log = max(large.glob("projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
     size, session = log.stat().st_size, Claude(env["HOME"], session=log.stem)
 
-    def appended() -> Cost:
+    def appended() -> Cost:  # the dearest case: 27 MB, with 56 sub-agents to settle again
         with log.open("ab") as file:
             file.write(jsonl(session.reply().rows[-1:]))
         return usage(env)
 
-    theirs, first, tenth, warm = bench.race(
-        lambda: timed(env, bench.ccusage, "daily", "--json", "--offline"),
-        lambda: usage(bench.env(CLAUDE_CONFIG_DIR=large)),
-        lambda: usage(bench.env(CLAUDE_CONFIG_DIR=small)),
-        lambda: usage(env),
-    )
     try:
-        (grown,) = bench.race(appended)
+        theirs, first, tenth, warm, grown = bench.race(
+            lambda: timed(env, bench.ccusage, "daily", "--json", "--offline"),
+            lambda: usage(bench.env(CLAUDE_CONFIG_DIR=large)),
+            lambda: usage(bench.env(CLAUDE_CONFIG_DIR=small)),
+            lambda: usage(env),
+            appended,
+            rounds=2 * bench.rounds,
+        )
     finally:
         os.truncate(log, size)
     yield ratio("first scan / ccusage, CPU", first.cpu, theirs.cpu, 1)

@@ -23,9 +23,9 @@ def run(bench: Bench) -> Iterator[Figure]:
     with postgres.running() as database:
         pushed = json.loads(output(env, MAESTRO, "push", url := database(), "--json"))
         assert pushed["new_calls"] == SESSIONS * CALLS
-        with psycopg.connect(url) as db, db.cursor() as cursor:
-            with cursor.copy("COPY maestro.call_records TO STDOUT") as copy:
-                rows = b"".join(map(bytes, copy))
+        dump = "COPY maestro.call_records TO STDOUT"
+        with psycopg.connect(url) as db, db.cursor() as cursor, cursor.copy(dump) as copy:
+            rows = b"".join(map(bytes, copy))
 
         def bare() -> Cost:
             """Copy the very same rows, ready in memory, into a table with no index."""

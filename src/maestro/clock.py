@@ -36,6 +36,11 @@ def local(moment: int, where: tzinfo | None = None) -> datetime:
     return datetime.fromtimestamp(moment / 1000, UTC).astimezone(where)
 
 
+def midnight(day: date, where: tzinfo | None) -> int:
+    """Return the time at which a day begins in a zone."""
+    return round(datetime(day.year, day.month, day.day, tzinfo=where).timestamp() * 1000)
+
+
 def zone(name: str | None) -> tzinfo | None:
     """Look up a zone by IANA name, in any case. None stands for the machine's zone."""
     if not name:
@@ -71,8 +76,7 @@ def bound(text: str, where: tzinfo | None, *, end: bool = False) -> int:
         else:
             moment = datetime.fromisoformat(word.upper())
             return round(moment.replace(tzinfo=moment.tzinfo or where).timestamp() * 1000)
-        day += timedelta(days=end)
-        return round(datetime(day.year, day.month, day.day, tzinfo=where).timestamp() * 1000)
+        return midnight(day + timedelta(days=end), where)
     except (ValueError, OverflowError):
         raise UsageError(
             f"cannot read {text!r} as a time: use 2026-03-08, 2026-03-08T14:00, 7d or today"

@@ -1,5 +1,6 @@
 """The ``maestro`` command: parse, dispatch, and turn failures into one line and an exit status."""
 
+import atexit
 import gc
 import io
 import os
@@ -23,10 +24,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     Returns:
         The exit status: 0, also with warnings; 1 for an error; 2 for wrong usage.
     """
-    args = parser.build().parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    args = parser.build(*words[:1]).parse_args(words)
     args.parallel = argv is None  # inside another program, starting processes is not ours to do
     if argv is None and args.command not in _LONG_RUNNING:
         gc.disable()  # records hold no cycles, and collecting takes a tenth of a large scan
+        atexit.register(gc.freeze)  # the interpreter would collect on its way out all the same
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = "utf-8" if args.json else None
         sys.stdout.reconfigure(encoding=encoding, errors="replace")

@@ -120,8 +120,8 @@ def _json(parser: Parser, default: Any) -> None:
     parser.add_argument("--json", action="store_true", default=default, help="print JSON")
 
 
-def build() -> Parser:
-    """Return the parser of the ``maestro`` command."""
+def build(wanted: str = "") -> Parser:
+    """Return the parser of the ``maestro`` command, at least as far as one wanted command."""
     parser = Parser(
         prog="maestro",
         description="What your agents did, what each part cost, and which request led to a line.",
@@ -132,7 +132,8 @@ def build() -> Parser:
     _json(parser, False)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
     for add in (_looking, _answers, _sessions, _agents, _keeping, _other_systems, _upkeep):
-        add(commands)
+        if wanted not in commands.choices:
+            add(commands)
     return parser
 
 

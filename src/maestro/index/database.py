@@ -21,6 +21,7 @@ def connect(path: str) -> sqlite3.Connection:
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     db = sqlite3.connect(path, timeout=1, isolation_level=None)
     try:
+        db.execute("PRAGMA page_size = 16384")  # of a new file; most rows are large blobs
         _patiently(db, "PRAGMA journal_mode = WAL")
         db.execute("PRAGMA synchronous = NORMAL")
     except sqlite3.Error:

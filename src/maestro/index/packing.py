@@ -1,17 +1,32 @@
 """Records as the index stores them: MessagePack, compressed, with a checksum."""
 
-from typing import TypeVar
+import threading
+from typing import Any, TypeVar
 
 import msgspec
 
 T = TypeVar("T")
 
 
+class _Tools(threading.local):
+    """Each thread's own, since setting these up costs more than packing a small file."""
+
+    def __getattr__(self, name: str) -> Any:
+        import zstandard
+
+        self.compress = zstandard.ZstdCompressor(-5, write_checksum=True).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+        self.damage = (zstandard.ZstdError, TypeError, MemoryError)
+        self.encode = msgspec.msgpack.Encoder().encode
+        return vars(self)[name]
+
+
+_tools = _Tools()
+
+
 def pack(value: object) -> bytes:
     """Encode records."""
-    import zstandard
-
-    return zstandard.ZstdCompressor(-1, write_checksum=True).compress(msgspec.msgpack.encode(value))
+    return bytes(_tools.compress(_tools.encode(value)))
 
 
 def unpack(data: bytes, kind: type[T]) -> T:
@@ -20,9 +35,7 @@ def unpack(data: bytes, kind: type[T]) -> T:
     Raises:
         msgspec.DecodeError: The data is damaged.
     """
-    import zstandard
-
     try:
-        return msgspec.msgpack.decode(zstandard.decompress(data), type=kind)
-    except (zstandard.ZstdError, TypeError, MemoryError) as error:
+        return msgspec.msgpack.decode(_tools.decompress(data), type=kind)
+    except _tools.damage as error:
         raise msgspec.DecodeError(str(error)) from None

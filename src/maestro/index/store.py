@@ -10,13 +10,12 @@ from typing import Protocol
 import msgspec
 from msgspec import msgpack
 
-from maestro.index import database, schema
+from maestro.index import database, schema, sums
 from maestro.index.packing import unpack
-from maestro.index.sums import QUARTER
+from maestro.index.sums import QUARTER, Days
 from maestro.model import Bucket, Facts, Ledger, Notice, Outline, Tally
 from maestro.sources.locate import Unit
 
-DIMENSIONS = ("node", "quarter", "model", "branch")
 _outline = msgpack.Decoder(Outline).decode
 
 
@@ -29,8 +28,8 @@ class Store(Protocol):
     def ledgers(self, files: Iterable[int]) -> Iterator[tuple[int, Ledger]]:
         """Yield the ledgers of some files."""
 
-    def buckets(self, since: int, until: int, by: tuple[str, ...]) -> Iterable[Bucket]:
-        """Return sums over a period, kept apart at least by the given dimensions."""
+    def buckets(self, since: int, until: int, by: tuple[str, ...], days: Days) -> Iterable[Bucket]:
+        """Return sums over a period, kept apart at least by some of day, node, model and branch."""
 
     def notices(self) -> list[Notice]:
         """Return the warnings about all files."""
@@ -120,16 +119,16 @@ class Index:
         outlines = (_outline(data) for (data,) in rows)
         return sorted(Notice(text, one.path) for one in outlines for text in one.notices)
 
-    def buckets(self, since: int, until: int, by: tuple[str, ...]) -> Iterator[Bucket]:
+    def buckets(self, since: int, until: int, by: tuple[str, ...], days: Days) -> Iterator[Bucket]:
         """Yield sums over a period, kept apart at least by the given dimensions."""
-        from maestro.index import sums
-
         first, last = -(-since // QUARTER), until // QUARTER
-        columns = ", ".join(name if name in by else f"min({name})" for name in DIMENSIONS)
+        self.db.create_function("day", 1, days.__getitem__, deterministic=True)
+        columns = ", ".join(name if name in by else f"min({name})" for name in Bucket._fields[:4])
         figures = ", ".join(f"sum({name})" for name in Tally._fields)
+        groups = ", ".join("day(quarter)" if name == "day" else name for name in by)
         for row in self.db.execute(
             f"SELECT {columns}, {figures} FROM sums WHERE quarter >= ? AND quarter < ? "
-            f"GROUP BY {', '.join(by)}",
+            f"GROUP BY {groups}",
             (first, last),
         ):
             yield Bucket(row[0], row[1], row[2], row[3], Tally._make(row[4:]))

@@ -1,13 +1,29 @@
 """The one place where calls and tool calls are added up."""
 
 from collections.abc import Iterable
+from datetime import timedelta, tzinfo
 from operator import sub
 from typing import Any
 
+from maestro import clock
 from maestro.model import FAILED, Bucket, Ledger, Step, Tally, ToolCall
 
 QUARTER = 900_000  # every time zone's offset is a whole number of these
 ZERO = Tally()
+
+
+class Days(dict[int, int]):
+    """For each quarter of an hour, the first of its day in a zone. 0, an unknown time, stays 0."""
+
+    def __init__(self, zone: tzinfo | None) -> None:
+        super().__init__({0: 0})
+        self._zone = zone
+
+    def __missing__(self, quarter: int) -> int:
+        day = clock.local(quarter * QUARTER, self._zone).date()
+        first, end = (clock.midnight(day + timedelta(n), self._zone) // QUARTER for n in (0, 1))
+        self.update(dict.fromkeys(range(first := max(first, 1), end), first))
+        return self.setdefault(quarter, first)
 
 
 def tally(steps: Iterable[Step], tools: Iterable[ToolCall] = ()) -> Tally:

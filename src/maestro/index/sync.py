@@ -67,10 +67,12 @@ class Sync:
     def run(self, units: Iterable[Unit], scope: str = "") -> None:
         """Read the units that changed, and mark as gone the other files below ``scope``."""
         found = {unit.path: unit for unit in units}
-        if not any(self._plan(found, scope)[1:]) and self._outdated() == []:
+        state, (known, changed, gone) = self._state(), self._plan(found, scope)
+        if not (changed or gone or self._outdated()):
             return
         with writing(self.db):
-            known, changed, gone = self._plan(found, scope)  # another command may have done it
+            if self._state() != state:  # another command may have done the work
+                known, changed, gone = self._plan(found, scope)
             self._book = pricing.PriceBook(self.remember_prices)
             self.db.executemany("UPDATE files SET present = 0 WHERE id = ?", zip(gone))
             dirty = [*gone, *self._refresh()]
@@ -96,6 +98,9 @@ class Sync:
                 for table in schema.PER_FILE:
                     self.db.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
             self._settle([], map)
+
+    def _state(self) -> Any:
+        return self.db.execute("PRAGMA data_version").fetchone()
 
     def _plan(
         self, found: dict[str, Unit], scope: str

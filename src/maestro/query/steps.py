@@ -62,9 +62,7 @@ def behind(graph: Graph, id_: str, part: Part) -> list[Step]:
 def spend(space: Workspace, by: str, filters: Filters) -> Spend:
     """Split ``usage`` over days, or over weeks or months if there are many."""
     buckets = [
-        b
-        for b in select(space, filters, "quarter", "model" if by == "model" else "node")
-        if b.quarter
+        b for b in select(space, filters, "day", "model" if by == "model" else "node") if b.quarter
     ]
     quarters = [bucket.quarter for bucket in buckets] or [0]
     days = (max(quarters) - min(quarters)) // 96

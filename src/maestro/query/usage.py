@@ -36,7 +36,7 @@ class UsageReport(Report):
 
 def usage(space: Workspace, by: str = "day", filters: Filters = Filters()) -> UsageReport:  # noqa: B008
     """Group all calls that pass the filters: periods in order, other groups dearest first."""
-    dimension = "quarter" if by in PERIODS else by if by in _OWN_DIMENSIONS else "node"
+    dimension = "day" if by in PERIODS else by if by in _OWN_DIMENSIONS else "node"
     key = grouping(space, by, filters)
     groups: dict[str, list[Tally]] = defaultdict(list)
     models = set()
@@ -57,7 +57,7 @@ def usage(space: Workspace, by: str = "day", filters: Filters = Filters()) -> Us
 def select(space: Workspace, filters: Filters, *by: str) -> Iterable[Bucket]:
     """Return the sums that pass the filters, kept apart by some dimensions."""
     dimensions = tuple(dict.fromkeys((*by, *["node"] * filters.by_node)))
-    buckets = space.store.buckets(filters.since, filters.until, dimensions)
+    buckets = space.store.buckets(filters.since, filters.until, dimensions, sums.Days(filters.zone))
     if not filters.by_node:
         return buckets
     wanted = {id_ for id_, node in space.catalog.nodes.items() if filters.admits(node)}
@@ -67,8 +67,8 @@ def select(space: Workspace, filters: Filters, *by: str) -> Iterable[Bucket]:
 def grouping(space: Workspace, by: str, filters: Filters) -> Callable[[Bucket], str]:
     """Return the function that names the group of a bucket."""
     if by in PERIODS:
-        name = functools.cache(lambda quarter: _period(quarter * sums.QUARTER, by, filters))
-        return lambda bucket: name(bucket.quarter)
+        days, name = sums.Days(filters.zone), functools.cache(lambda day: _period(day, by, filters))
+        return lambda bucket: name(days[bucket.quarter])
     if by in _OWN_DIMENSIONS:
         return lambda bucket: str(getattr(bucket, by))
     catalog = space.catalog
@@ -87,10 +87,10 @@ def _agent(space: Workspace, id_: str) -> str:
     return f"{node.source}/sub-agent" if node.parent else node.source
 
 
-def _period(time: int, by: str, filters: Filters) -> str:
-    if not time:
+def _period(quarter: int, by: str, filters: Filters) -> str:
+    if not quarter:
         return "unknown"
-    day = clock.local(time, filters.zone).date()
+    day = clock.local(quarter * sums.QUARTER, filters.zone).date()
     if by == "week":
         day -= timedelta(days=day.weekday())
     return day.isoformat()[: 7 if by == "month" else 10]

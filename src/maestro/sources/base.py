@@ -113,19 +113,19 @@ class LineReader(Generic[Row, State]):
     def read_from(self, file: IO[bytes], stop: int | None) -> None:
         """Feed each record of an open file. An unfinished last line is left for next time."""
         facts = self.facts
-        for block, length in lines.blocks(file):
+        for block, length in lines.blocks(file, not self.path.endswith(PACKED)):
             facts.marks.append((facts.records, facts.offset))
             if block is None:
                 self.skip(f"is longer than {lines.MAX_LINE >> 20} MB")
-            elif lines.may_be_too_deep(block) or not self._feed_all(block):
-                if not all(map(self._read_line, lines.split(block))):
+            elif lines.may_be_too_deep(block) or not self._feed_all(memoryview(block)[:length]):
+                if not all(map(self._read_line, lines.split(block, length))):
                     return
                 length = 0
             facts.offset += length
             if stop is not None and facts.records >= stop:
                 return
 
-    def _feed_all(self, data: bytes) -> bool:
+    def _feed_all(self, data: bytes | memoryview) -> bool:
         """Feed the records in some lines, if all of them decode as they stand."""
         try:
             rows = self.decoder.decode_lines(data)

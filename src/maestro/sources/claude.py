@@ -83,7 +83,8 @@ class ClaudeReader(LineReader[Row, State]):
         """Take in one record. The common cases come first, since this runs for every line."""
         kind, body, thread = row.type, row.message, self.current
         if body is None or thread is None or row.session_id != self.session:
-            if kind not in IGNORED or not self.facts.began:
+            idle = kind in IGNORED or (row.data and row.data.type == "hook_progress")
+            if not (idle and self.facts.began):
                 self._route(row, position)
         elif row.agent_id != self.member or (row.is_sidechain and not self.member):
             self._route(row, position)

@@ -16,7 +16,7 @@ MAX_DEPTH = 500
 MAX_EXPANSION = 200
 FREE_EXPANSION = 32 << 20  # a compressed file may always grow this large
 CHUNK = 1 << 20
-BLOCK = 96 << 10  # small enough to stay in the processor's cache and off mmap
+BLOCK = 120 << 10  # small enough to stay in the processor's cache and off mmap
 
 _CLOSERS = bytes.maketrans(b"]", b"}")
 _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -32,7 +32,7 @@ class Unreadable(Exception):
 @contextlib.contextmanager
 def opened(path: str) -> Iterator[IO[bytes]]:
     """Open a log, unpacking it if its name says that it is compressed."""
-    with open(path, "rb", buffering=32 << 10) as file:
+    with open(path, "rb", buffering=8 << 10) as file:
         if not path.endswith((".zst", ".gz")):
             yield file
             return
@@ -61,9 +61,16 @@ def opened(path: str) -> Iterator[IO[bytes]]:
             raise Unreadable(f"the compressed data is damaged ({error})") from None
 
 
-def blocks(file: IO[bytes]) -> Iterator[tuple[bytes | None, int]]:
-    """Yield runs of whole lines with their length. A line over the limit comes as None."""
+def blocks(file: IO[bytes], plain: bool) -> Iterator[tuple[bytes | None, int]]:
+    """Yield data with the length of the whole lines that it starts with; None for one too long.
+
+    In a ``plain`` file it steps back to the last line's end, which spares a copy of every block.
+    """
     while block := file.read(BLOCK):
+        if plain and (end := block.rfind(b"\n") + 1):
+            file.seek(end - len(block), os.SEEK_CUR)
+            yield block, end
+            continue
         part = file.readline(CHUNK)
         if len(part) < CHUNK or part[-1] == 10:
             yield block + part, len(block) + len(part)
@@ -81,9 +88,9 @@ def blocks(file: IO[bytes]) -> Iterator[tuple[bytes | None, int]]:
         yield line, length
 
 
-def split(block: bytes) -> list[bytes]:
+def split(block: bytes, length: int) -> list[bytes]:
     """Split on 0x0A alone: other line separators occur raw inside strings."""
-    return [block] if isinstance(block, bytearray) else io.BytesIO(block).readlines()
+    return [block] if isinstance(block, bytearray) else io.BytesIO(block[:length]).readlines()
 
 
 def may_be_too_deep(data: bytes) -> bool:

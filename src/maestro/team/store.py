@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from maestro.errors import MaestroError
-from maestro.index.sums import QUARTER
+from maestro.index.sums import QUARTER, Days
 from maestro.model import (
     FAILED,
     Bucket,
@@ -27,7 +27,7 @@ from maestro.team.connection import Connection
 T = TypeVar("T")
 _COLUMNS = {
     "node": "node",
-    "quarter": f"time / {QUARTER}",
+    "day": f"time / {QUARTER}",  # the server need not know the zone
     "model": "model",
     "branch": "branch",
     "user": "sender",
@@ -113,7 +113,7 @@ class TeamStore:
             found[node].copies.append(Copy(key, self.ids[node], self.ids[owner]))
         yield from ((file, found[file]) for file in wanted)
 
-    def buckets(self, since: int, until: int, by: tuple[str, ...]) -> Iterator[Bucket]:
+    def buckets(self, since: int, until: int, by: tuple[str, ...], days: Days) -> Iterator[Bucket]:
         """Yield sums over a period, kept apart at least by the given dimensions."""
         columns = ", ".join(
             column if name in by else f"min({column})" for name, column in _COLUMNS.items()
