@@ -6,7 +6,7 @@ Times are those of ``maestro.clock``. Money is whole nanodollars, so that sums a
 
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from msgspec import Struct, convert, field, json, structs
+from msgspec import Raw, Struct, convert, field, json, structs
 
 NANO = 1_000_000_000
 
@@ -268,6 +268,17 @@ class Ledger(Struct, array_like=True):
     prompts: list[Prompt] = []
     copies: list[Copy] = []
     marks: list[tuple[int, int]] = []
+
+
+class Edits(Struct, array_like=True):
+    """A ledger, read only as far as is needed to find its edits in the file."""
+
+    steps: Raw
+    tools: Raw
+    changes: list[FileChange]
+    prompts: Raw
+    copies: Raw
+    marks: list[tuple[int, int]]
 
 
 class Tally(NamedTuple):

@@ -13,7 +13,7 @@ from msgspec import msgpack
 from maestro.index import database, schema, sums
 from maestro.index.packing import unpack
 from maestro.index.sums import QUARTER, Days
-from maestro.model import Bucket, Facts, Ledger, Notice, Outline, Tally
+from maestro.model import Bucket, Edits, Facts, Ledger, Notice, Outline, Tally
 from maestro.sources.locate import Unit
 
 _outline = msgpack.Decoder(Outline).decode
@@ -96,6 +96,11 @@ class Index:
         for file in files:
             for (data,) in self.db.execute("SELECT data FROM ledgers WHERE file = ?", (file,)):
                 yield file, unpack(data, Ledger)
+
+    def edits(self, file: int) -> Edits:
+        """Return the edits in one file's ledger."""
+        (data,) = self.db.execute("SELECT data FROM ledgers WHERE file = ?", (file,)).fetchone()
+        return unpack(data, Edits)
 
     def facts(self) -> Iterator[tuple[str, Facts]]:
         """Yield the source and the facts of each file that still exists."""

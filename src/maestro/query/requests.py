@@ -19,16 +19,11 @@ class Link(NamedTuple):
 
 
 class Requests:
-    """Looks up requests, reading each ledger once.
+    """Looks up requests, reading each ledger once."""
 
-    Args:
-        space: Where to look.
-        ledgers: Those that have been read already.
-    """
-
-    def __init__(self, space: Workspace, ledgers: dict[int, Ledger]) -> None:
-        self.space, self.catalog, self.ledgers = space, space.catalog, ledgers
-        self._prompts: dict[str, list[Prompt]] = {}
+    def __init__(self, space: Workspace) -> None:
+        self.space, self.catalog, self.ledgers = space, space.catalog, dict[int, Ledger]()
+        self._prompts: dict[str, tuple[list[Prompt], list[tuple[int, int]]]] = {}
         self._costs: dict[str, dict[int, Tally]] = {}
 
     def _ledgers(self, node: str) -> list[Ledger]:
@@ -39,9 +34,10 @@ class Requests:
     def prompt(self, node: str, time: int, position: int = 1 << 62) -> Prompt | None:
         """Return the last request made of a node by some time, else its first."""
         if node not in self._prompts:
-            self._prompts[node] = prompts_of(node, self._ledgers(node))
-        prompts = self._prompts[node]
-        count = bisect_right(prompts, (time, position), key=lambda p: (p.time, p.position))
+            found = prompts_of(node, self._ledgers(node))
+            self._prompts[node] = found, [(prompt.time, prompt.position) for prompt in found]
+        prompts, places = self._prompts[node]
+        count = bisect_right(places, (time, position))
         return prompts[max(count - 1, 0)] if prompts else None
 
     def chain(self, node: str, time: int, position: int = 1 << 62) -> list[Link]:

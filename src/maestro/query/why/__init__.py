@@ -102,16 +102,11 @@ def why(space: Workspace, place: Place, root: str | None = None) -> WhyReport:
     if place.first > len(lines):
         raise TargetError(f"{place.path} has {len(lines)} lines, so there is no line {place.first}")
     history = History(space, place.path, root or _root(place.path))
-    blame = _Blame(history, Requests(space, history.ledgers), text, shown)
+    blame = _Blame(history, Requests(space), text, shown)
     wanted = range(max(place.first - 1, 0), min(place.last or len(lines), len(lines)))
-    strands = history.same_name()
-    blame.weigh(strands)
-    whole = split(text)
-    unexplained = [line for at, line in enumerate(whole) if not blame.is_sure(at)]
-    if not blame.created and not all(map(blame.is_sure, wanted)):
-        blame.weigh(
-            history.earlier_names(unexplained, {c.path for s in strands for c in s.changes})
-        )
+    blame.weigh(history.nearby())
+    if not all(map(blame.is_sure, wanted)):
+        blame.weigh(history.elsewhere(text, None if blame.created else blame.since))
     found = [blame.describe(at, lines[at]) for at in wanted]
     warnings = [*space.problems, *dict.fromkeys(history.warnings)]
     if not blame.edits and not warnings:
@@ -122,7 +117,7 @@ def why(space: Workspace, place: Place, root: str | None = None) -> WhyReport:
 def as_left(space: Workspace, path: str) -> WhyReport:
     """Trace a recorded path as its edits left it, without reading the disk. Lines may be missing."""
     history = History(space, path, path)
-    blame = _Blame(history, Requests(space, history.ledgers), "", "")
+    blame = _Blame(history, Requests(space), "", "")
     texts = [blame.rebuild(strand) for strand in history.strands({path})[:1]]
     shown = split(_masked(path, "".join(texts)))
     lines = [blame.describe(at, text) for at, text in enumerate(shown)]
@@ -156,7 +151,7 @@ class _Blame:
     def __init__(self, history: History, requests: Requests, text: str, masked: str) -> None:
         self.history, self.requests, self.text, self.masked = history, requests, text, masked
         self.claims: dict[int, _Claim] = {}
-        self.edits, self.created = 0, False
+        self.edits, self.since, self.created = 0, 0, False
         self._described: dict[int, WhyLine] = {}
 
     def is_sure(self, at: int) -> bool:
@@ -170,6 +165,7 @@ class _Blame:
             if not likeness:
                 continue
             self.edits += len(strand.changes)
+            self.since = max(self.since, strand.changes[0].time)
             self.created |= strand.changes[0].operation == "create" and not strand.observed
             replay.see(text)
             for at, line in enumerate(replay.lines):

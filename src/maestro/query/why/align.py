@@ -3,10 +3,11 @@
 Lines that occur once in each text anchor the rest, as in Heckel's and the patience diff.
 """
 
+import functools
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ def key_of(line: str) -> str:
     return " ".join(line.split())
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def is_telling(key: str) -> bool:
     """Tell whether a line's text says anything of where it came from, as ``}`` does not."""
     return bool(_WORD.search(_FILLER.sub("", key) if len(key) < 40 else key))
@@ -76,16 +78,15 @@ class _Pairing:
 
     def unique(self, olds: range, news: range) -> list[tuple[int, int]]:
         """Return the telling lines that are free, and once each, on both sides."""
-        free_old = [i for i in olds if i not in self.taken]
-        free_new = [i for i in news if i not in self.pairs]
-        before = Counter(self.old[i] for i in free_old)
-        after = Counter(self.new[i] for i in free_new)
-        where = {self.old[i]: i for i in free_old}
-        return [
-            (at, where[key])
-            for at in free_new
-            if before[key := self.new[at]] == 1 == after[key] and is_telling(key)
-        ]
+        both = set(self.old[olds.start : olds.stop]).intersection(self.new[news.start : news.stop])
+        if not both:
+            return []
+        before, after = (
+            _once(self.old, olds, both, self.taken),
+            _once(self.new, news, both, self.pairs),
+        )
+        found = ((at, before.get(key, -1), key) for key, at in after.items())
+        return [(at, old) for at, old, key in found if at >= 0 and old >= 0 and is_telling(key)]
 
     def spread(self, anchors: list[tuple[int, int]], olds: range, news: range) -> None:
         """Pair equal neighbours. One that could go with the lines above or below is in doubt."""
@@ -119,12 +120,24 @@ class _Pairing:
     def leftovers(self) -> None:
         """Pair, in order and in doubt, distinctive lines that occur several times."""
         free: dict[str, list[int]] = defaultdict(list)
-        for old in reversed(range(len(self.old))):
-            if old not in self.taken and len(self.old[old]) >= _DISTINCTIVE:
+        both = {key for key in set(self.old).intersection(self.new) if len(key) >= _DISTINCTIVE}
+        for old in reversed(range(len(self.old))) if both else ():
+            if self.old[old] in both and old not in self.taken:
                 free[self.old[old]].append(old)
         for at, key in enumerate(self.new) if free else ():
             if at not in self.pairs and free.get(key) and is_telling(key):
                 self.add(at, free[key].pop(), False)
+
+
+def _once(
+    keys: Sequence[str], span: range, among: set[str], used: Container[int]
+) -> dict[str, int]:
+    """Return where each of some keys is on a free line, or -1 if it is on several."""
+    places: dict[str, int] = {}
+    for at in span:
+        if (key := keys[at]) in among and at not in used:
+            places[key] = -1 if key in places else at
+    return places
 
 
 def _in_order(anchors: list[tuple[int, int]]) -> list[tuple[int, int]]:

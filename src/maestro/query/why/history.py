@@ -1,22 +1,24 @@
 """Finding the recorded edits that may be a file's, and reading what they did."""
 
-import mmap
+import contextlib
+import functools
 import os
-import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from maestro import paths, sources
 from maestro.errors import BundleError
-from maestro.model import FileChange, Ledger, Notice
+from maestro.model import FileChange, Notice
+from maestro.query.why.screen import Screen
 from maestro.query.workspace import Workspace
 from maestro.sources.locate import AGENTS, PACKED, Unit
 
-SEARCHED = 64 << 20  # bytes of logs in which a file's earlier name is looked for
-_NEEDLES = 6
-_PLAIN = re.compile(r"[ !#-%(-;=?-\[\]-~]{8,}")  # what no JSON writer escapes
+SEARCHED = 8 << 20  # bytes of logs in which a file's other names and places are looked for
+_TRIED = 3  # of those, how many are replayed
+_FOREVER = 1 << 62
+Logs = dict[int, set[str]]  # some of the paths that each log has edits to
 
 
 class Strand(NamedTuple):
@@ -48,21 +50,35 @@ class History:
         self.space, self.path, self.root = space, path, root
         self.names = {path, os.path.realpath(path)}
         self.warnings: list[Notice] = []
-        self.ledgers: dict[int, Ledger] = {}
         self._relative = "/" + _slashed(os.path.relpath(path, root))
+        self._edited, self._edits = space.index.edited(), functools.cache(space.index.edits)
+        self._editing = functools.cache(self._editing_now)
+        self._near, self._far = self._namesakes()
 
     def is_here(self, recorded: str) -> bool:
         """Tell whether a recorded path is this very file."""
-        return recorded in self.names or (
-            "\0" not in recorded and os.path.realpath(recorded) in self.names
-        )
+        if recorded in self.names:
+            return True
+        return os.path.lexists(recorded) and os.path.realpath(recorded) in self.names
 
-    def same_name(self) -> list[Strand]:
-        """Return the edits of this path, here and at the same place in any other checkout."""
-        found = [pair for name in {*map(_name, self.names)} for pair in self._named(name)]
-        places = {(c.path, self.space.catalog.nodes[c.node].project) for _, c in found}
-        fitting = {path for path, project in places if self._fits(path, project)}
-        return self.strands(fitting)
+    def nearby(self) -> list[Strand]:
+        """Return the edits of this path: here, in worktrees, and in checkouts of the same name."""
+        return self.strands(self._near)
+
+    def _project(self, file: int) -> str:
+        return next((n.project for n in self.space.catalog.outlines[file].nodes if n.project), "")
+
+    def _namesakes(self) -> tuple[set[str], Logs]:
+        """Return the paths that may be this file's: those that are likely to be, and the others."""
+        near, far = set[str](), defaultdict[int, set[str]](set)
+        names, fits = {*map(_name, self.names)}, functools.cache(self._fits)
+        for file in {file for name in names for file in self.space.index.editing(name)}:
+            project = self._project(file)
+            for path in self._edited[file]:
+                if path.endswith(tuple(names)) and _name(path) in names and fits(path, project):
+                    alike = _name(project) == _name(self.root) or "worktree" in path
+                    (near if alike or self.is_here(path) else far[file]).add(path)
+        return near, {file: some - near for file, some in far.items()}
 
     def _fits(self, recorded: str, project: str) -> bool:
         if self.is_here(recorded):
@@ -76,78 +92,80 @@ class History:
         deeper = path.endswith(self._relative) and not inner.endswith(self._relative)
         return deeper or _slashed(self.path).endswith(inner) or "worktree" in inner
 
-    def earlier_names(self, unexplained: list[str], known: set[str]) -> list[Strand]:
-        """Return the edits of files that have gone from this project and had some of these lines.
+    def elsewhere(self, text: str, renamed_by: int | None) -> list[Strand]:
+        """Return the edits of the few other paths that may be this file's.
 
+        Those are the same path in any other folder, and files that have gone from this project:
         ``mv`` leaves no edit on record, so content is all there is to go by.
+
+        Args:
+            text: The file's content.
+            renamed_by: The time by which it had its present name, or None if it has had no other.
         """
-        parts = (max(_PLAIN.findall(line), key=len, default="").strip() for line in unexplained)
-        needles = [part.encode() for part in dict.fromkeys(parts) if len(part) >= 8]
-        needles = needles[:: max(len(needles) // _NEEDLES, 1)][: 2 * _NEEDLES]
-        found, room = set(), SEARCHED
-        for file, vanished in self._vanished(known) if needles else ():
-            unit = self.space.units[file]
-            size, places = _search(unit, needles)
-            if places is None:
-                found.update(vanished)
-            elif places:
-                ledger = self._ledger(file)
-                found.update(
-                    c.path
-                    for c in ledger.changes
-                    if c.path in vanished and _spans(ledger, c, places)
-                )
-            if (room := room - size) < 0:
-                break
+        found = self._screened(text, self._far, _FOREVER)
+        if renamed_by is not None:
+            found |= self._screened(text, self._vanished(), renamed_by or _FOREVER)
         return self.strands(found)
 
-    def _vanished(self, known: set[str]) -> Iterator[tuple[int, set[str]]]:
-        """Yield this project's logs, the latest first, with the edited files that are gone."""
-        outlines, edited = self.space.catalog.outlines, self.space.index.edited()
+    def _screened(self, text: str, logs: Logs, until: int) -> set[str]:
+        """Choose among many paths, the latest logs first. Packed logs pass unseen, at a price."""
+        if len(candidates := set[str]().union(*logs.values())) <= _TRIED:
+            return candidates
+        outlines, units = self.space.catalog.outlines, self.space.units
+        screen, unseen = Screen(text), set[str]()
+        spans = {f: [(n.ended, n.started) for n in outlines[f].nodes] for f in logs if f in units}
+        for file in sorted(spans, key=lambda f: max(spans[f]), reverse=True):
+            if screen.searched > SEARCHED:
+                break
+            if min(started for _, started in spans[file]) > until:
+                continue
+            edits, unit = self._edits(file), units[file]
+            changes = [c for c in edits.changes if c.path in logs[file] and c.time <= until]
+            with contextlib.suppress(OSError):
+                if _is_plain(unit):
+                    screen.read(unit.path, edits.marks, [(_name(c.path), c) for c in changes])
+                elif changes:
+                    unseen.update(change.path for change in changes)
+                    screen.searched += 10 * os.path.getsize(unit.path)
+        return unseen.union(screen.alike()[:_TRIED])
+
+    def _vanished(self) -> Logs:
+        """Return this project's edited files that are gone."""
         by_project: dict[str, list[int]] = defaultdict(list)
-        for file in edited.keys() & self.space.units.keys():
-            by_project[next((n.project for n in outlines[file].nodes if n.project), "")].append(
-                file
-            )
-        logs = []
+        for file in self._edited:
+            by_project[self._project(file)].append(file)
+        logs: Logs = {}
         for project, files in by_project.items():
-            inside = {p for file in files for p in edited[file] if paths.is_within(p, project)}
+            edited = {path for file in files for path in self._edited[file]}
             if paths.is_within(project, self.root) or paths.is_within(self.root, project or "?"):
-                here = {path: path for file in files for path in edited[file]}
+                here = {path: path for path in edited}
             else:
-                here = {path: self.root + path[len(project) :] for path in sorted(inside)}
-                alike = _name(project) == _name(self.root)
-                if not alike and not any(map(os.path.exists, list(here.values())[:50])):
+                inside = sorted(path for path in edited if paths.is_within(path, project))
+                here = {path: self.root + path[len(project) :] for path in inside}
+                others = (now for now in list(here.values())[:50] if now not in self.names)
+                if _name(project) != _name(self.root) and not any(map(os.path.exists, others)):
                     continue
-            gone = {path for path, now in here.items() if not os.path.exists(now)} - known
-            logs += [(file, some) for file in files if (some := gone.intersection(edited[file]))]
-        yield from sorted(logs, key=lambda log: -max(n.ended for n in outlines[log[0]].nodes))
+            gone = {path for path, now in here.items() if not os.path.exists(now)} - self._near
+            logs |= {f: some for f in files if (some := gone.intersection(self._edited[f]))}
+        return logs
 
-    def _ledger(self, file: int) -> Ledger:
-        if file not in self.ledgers:
-            self.ledgers.update(self.space.index.ledgers([file]))
-        return self.ledgers[file]
-
-    def _named(self, name: str) -> Iterator[tuple[int, FileChange]]:
-        for file in self.space.index.editing(name):
-            changes = self._ledger(file).changes
-            yield from (
-                (file, c) for c in changes if c.path.endswith(name) and _name(c.path) == name
-            )
+    def _editing_now(self, path: str) -> list[tuple[int, FileChange]]:
+        files = (file for file in self.space.index.editing(path) if path in self._edited[file])
+        return [(file, c) for file in files for c in self._edits(file).changes if c.path == path]
 
     def _lineage(self, path: str) -> list[tuple[int, FileChange]]:
         """Return a path's edits, and those of the files that were renamed to it."""
         found: dict[int, tuple[int, FileChange]] = {}
-        pending = [(path, 1 << 62)]
+        pending = [(path, _FOREVER)]
         while pending:
             path, until = pending.pop()
-            for file, change in self._named(_name(path)):
-                if change.path == path and change.time <= until and id(change) not in found:
+            for file, change in self._editing(path):
+                if change.time <= until and id(change) not in found:
                     found[id(change)] = file, change
                     pending += [(change.moved_from, change.time)] * bool(change.moved_from)
         return sorted(found.values(), key=lambda pair: (pair[1].time, pair[1].position))
 
-    def strands(self, recorded: set[str]) -> list[Strand]:
+    def strands(self, recorded: Iterable[str]) -> list[Strand]:
         """Return the edits of some recorded paths, read from their logs."""
         lineages = {path: self._lineage(path) for path in sorted(recorded)}
         by_file = defaultdict(list)
@@ -165,7 +183,7 @@ class History:
 
     def _read(self, file: int, changes: list[FileChange]) -> None:
         """Give changes their edits, reading only the parts of a log that hold them."""
-        unit, marks = self.space.units.get(file), self.ledgers[file].marks
+        unit, marks = self.space.units.get(file), self._edits(file).marks
         if unit is None:
             said = "the log is gone and was not archived, so its edits cannot be traced"
             self.warnings.append(Notice(said, self.space.catalog.outlines[file].path))
@@ -198,31 +216,3 @@ def _match(changes: list[FileChange], read: list[FileChange]) -> None:
             one = max(alike, key=lambda one: (one.path == change.path, one.tool == change.tool))
             alike.remove(one)
             change.edit = one.edit
-
-
-def _search(unit: Unit, needles: list[bytes]) -> tuple[int, list[int] | None]:
-    """Return what searching a log cost, and where the needles are; None if it must be read."""
-    try:
-        if not _is_plain(unit):
-            return 50 * os.path.getsize(unit.path), None
-        with (
-            open(unit.path, "rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-        ):
-            places: list[int] = []
-            for needle in needles:
-                place = -1
-                while len(places) < 200 and (place := data.find(needle, place + 1)) >= 0:
-                    places.append(place)
-            return len(data), places
-    except (OSError, ValueError):
-        return 0, []
-
-
-def _spans(ledger: Ledger, change: FileChange, places: list[int]) -> bool:
-    """Tell whether any of some offsets may lie in a change's records."""
-    start = max((offset for records, offset in ledger.marks if records < change.start), default=0)
-    end = min(
-        (offset for records, offset in ledger.marks if records >= change.position), default=1 << 62
-    )
-    return any(start <= place < end for place in places)

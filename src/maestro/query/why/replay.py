@@ -7,6 +7,9 @@ here is a best guess, which is set right whenever a log, or at last the disk, sh
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from maestro.model import Edit, Hunk
 from maestro.query.why.align import align, is_telling, key_of
 
@@ -14,7 +17,7 @@ _REMEMBERED = 5000  # lines that have left the file, and may come back with a br
 _SHORTEST_PART = 3
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True, gc=False):
     """A line, and the number of the edit that wrote it if any did."""
 
     text: str
@@ -39,7 +42,7 @@ def split(text: str) -> list[str]:
 
 
 def _lines(texts: Iterable[str], edit: int | None = None, sure: bool = True) -> list[Line]:
-    return [Line(text, key_of(text), edit, sure) for text in texts]
+    return [Line(text, " ".join(text.split()), edit, sure) for text in texts]  # key_of, inlined
 
 
 def _keys(lines: list[Line]) -> list[str]:
@@ -47,7 +50,7 @@ def _keys(lines: list[Line]) -> list[str]:
 
 
 def _as(line: Line, origin: Line, sure: bool) -> Line:
-    return line._replace(edit=origin.edit, sure=origin.sure and sure)
+    return Line(line.text, line.key, origin.edit, origin.sure and sure, line.partial)
 
 
 class Replay:
@@ -59,14 +62,17 @@ class Replay:
 
     def __init__(self) -> None:
         self.lines: list[Line] = []
-        self._lost: list[Line] = []
+        self._lost: dict[str, Line] = {}
         self._splices: list[_Splice] = []
         self._number = 0
         self._previous: tuple[Hashable, int, list[Line]] = (None, -1, [])
 
     def see(self, text: str) -> None:
         """Take a text as the file's whole content. What is new in it, no recorded edit wrote."""
-        found = _lines(split(text))
+        if (texts := split(text)) == [line.text for line in self.lines if not line.partial]:
+            self.lines = [line for line in self.lines if not line.partial]
+            return
+        found = _lines(texts)
         self._complete(found)
         pairs = align(_keys(self.lines), _keys(found))
         kept = {pair.old for pair in pairs.values()}
@@ -74,11 +80,10 @@ class Replay:
         for at, (old, sure) in pairs.items():
             found[at] = _as(found[at], self.lines[old], sure)
         strange = [at for at in range(len(found)) if at not in pairs]
-        if strange and self._lost:
-            lost = list({line.key: line for line in self._lost}.values())
-            for at, (old, sure) in align(
-                _keys(lost), [found[i].key for i in strange], False
-            ).items():
+        if back := self._lost.keys() & {found[at].key for at in strange}:
+            lost = [line for key, line in self._lost.items() if key in back]
+            keys = [found[at].key for at in strange]
+            for at, (old, sure) in align(_keys(lost), keys, False).items():
                 if sure and is_telling(lost[old].key):
                     found[strange[at]] = _as(found[strange[at]], lost[old], False)
         self._lose(gone)
@@ -110,18 +115,21 @@ class Replay:
             self.see(edit.after)
 
     def _lose(self, lines: Iterable[Line]) -> None:
-        self._lost += (line for line in lines if line.edit is not None)
-        del self._lost[:-_REMEMBERED]
+        self._lost.update({line.key: line for line in lines if line.edit is not None})
+        if len(self._lost) > 2 * _REMEMBERED:
+            self._lost = dict(list(self._lost.items())[-_REMEMBERED:])
 
     def _complete(self, found: list[Line]) -> None:
         """Widen each part of a line to the one whole line that has it."""
+        if not any(line.partial for line in self.lines):
+            return
         whole = {line.key for line in found}
         unknown = whole - {line.key for line in self.lines}
         for at, line in enumerate(self.lines):
             if line.partial and line.key not in whole and len(line.key) >= _SHORTEST_PART:
                 holders = [key for key in unknown if line.key in key]
                 if len(holders) == 1 and is_telling(line.key):
-                    self.lines[at] = line._replace(key=holders[0], sure=False)
+                    self.lines[at] = replace(line, key=holders[0], sure=False)
 
     def _splice(self, start: int, stop: int, texts: list[str], sure: bool = True) -> None:
         """Put new lines in the place of old ones. Those that are the same keep their writer."""
@@ -151,7 +159,7 @@ class Replay:
             start = self._find(split(old), None, 0)[0]
             self._splice(start, start + len(split(old)), split(new))
             for at in {start, start + len(split(new)) - 1} if old and new else ():
-                self.lines[at] = self.lines[at]._replace(partial=True)
+                self.lines[at] = replace(self.lines[at], partial=True)
             return
         places = [text.index(old)]
         while everywhere and (place := text.find(old, places[-1] + len(old))) >= 0:
@@ -229,7 +237,7 @@ class Replay:
         for at, line in enumerate(self.lines):
             if id(line) in origins:
                 origin, sure = origins[id(line)]
-                self.lines[at] = _as(line, origin, True) if sure else line._replace(sure=False)
+                self.lines[at] = _as(line, origin, True) if sure else replace(line, sure=False)
 
 
 def _bears_out(edit: Edit) -> bool:
@@ -240,7 +248,6 @@ def _bears_out(edit: Edit) -> bool:
         if old not in text:
             return False
         text = text.replace(old, new, -1 if everywhere else 1)
-    result = set(map(key_of, split(text)))
-    return all(
-        key_of(line[1:]) in result for h in edit.hunks for line in h.lines if line[:1] == "+"
-    )
+    added = [line[1:] for hunk in edit.hunks for line in hunk.lines if line[:1] == "+"]
+    result = set(split(text))
+    return result.issuperset(added) or set(map(key_of, result)).issuperset(map(key_of, added))
