@@ -20,6 +20,7 @@ def run(bench: Bench) -> Iterator[Figure]:
             session.reply()
         session.save()
     usage(env)
+    export = timed(env, MAESTRO, "export", "-o", "calls.parquet")  # while this process is small
     with postgres.running() as database:
         pushed = json.loads(output(env, MAESTRO, "push", url := database(), "--json"))
         assert pushed["new_calls"] == SESSIONS * CALLS
@@ -52,5 +53,4 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield ratio("first push / bare COPY", first.wall, copying.wall, 15)
     yield ratio("the same, after a teammate's / bare COPY", joining.wall, copying.wall, 15)
     yield ratio("nothing new / warm usage", idle.wall, warm.wall, 3)
-    export = timed(env, MAESTRO, "export", "-o", "calls.parquet")
     yield Figure("export of them as Parquet, MB", export.megabytes, None, f"{export.wall:.1f} s")

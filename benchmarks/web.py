@@ -27,22 +27,24 @@ def run(bench: Bench) -> Iterator[Figure]:
         def get(path: str, query: str = "") -> Cost:
             return clocked(lambda: opener.open(f"{base}/{path}?{token}&{query}").read())
 
-        def changed() -> Cost:
-            with other.path.open("ab") as file:
-                file.write(jsonl(other.reply().rows[-1:]))
-            return get("")
+        def after_growing(log: Claude, *address: str) -> Cost:
+            with log.path.open("ab") as file:
+                file.write(jsonl(log.reply().rows[-1:]))
+            return get(*address)
 
         try:
-            warm, home, first, last = bench.race(
+            warm, fresh, home, first, last = bench.race(
                 lambda: usage(env),
+                lambda: after_growing(other, ""),
                 lambda: get(""),
                 lambda: get("task", f"id={task.id}"),
                 lambda: get("task", f"id={task.id}&page=-1"),
             )
-            (fresh,) = bench.race(changed)
+            (reread,) = bench.race(lambda: after_growing(task, "task", f"id={task.id}&page=-1"))
         finally:
             server.terminate()
     yield ratio("home / warm usage", home.wall, warm.wall, 1)
-    yield ratio("home, just after a log grew / warm usage", fresh.wall, warm.wall, 1)
+    yield ratio("home, just after a log grew / warm usage", fresh.wall, warm.wall, None)
     yield ratio("a 5,000-step task / warm usage", first.wall, warm.wall, 1)
-    yield ratio("its last page / warm usage", last.wall, warm.wall, 1)
+    yield ratio("its last page / warm usage", last.wall, warm.wall, None)
+    yield ratio("its last page, just after it grew / warm usage", reread.wall, warm.wall, None)

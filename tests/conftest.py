@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from maestro.main import main
+from tests.support.shop import shop
 
 settings.register_profile(
     "seeded",
@@ -94,3 +95,8 @@ class Command:
 @pytest.fixture
 def cli(capsys):
     return Command(capsys)
+
+
+@pytest.fixture
+def task(home, project):
+    return shop(home, project)[0]

@@ -1,18 +1,23 @@
 """Work sessions: the tree of tasks that breadcrumbs belong to."""
 
 import dataclasses
-import enum
 import json
 import logging
 import os
 import uuid
-from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from maestro import paths, redact, store
 from maestro.plain import plain
+from maestro.session_record import (
+    SessionStatus,
+    SessionType,
+    WorkSession,
+    now,
+    set_status,
+    state_of,
+)
 from maestro.settings import is_breadcrumb_enabled, load_breadcrumb_settings
 
 __all__ = [
@@ -41,86 +46,6 @@ __all__ = [
 
 VERSION = 1
 StrPath = str | os.PathLike[str]
-
-
-class SessionStatus(enum.StrEnum):
-    """Where a session stands."""
-
-    RUNNING = "running"
-    PAUSED = "paused"
-    COMPLETED = "completed"
-    INTERRUPTED = "interrupted"
-    FAILED = "failed"
-
-
-class SessionType(enum.StrEnum):
-    """The usual kinds of session. Any other word will do too."""
-
-    WORK_TRACK = "work_track"
-    WORK_PHASE = "work_phase"
-    WORK_TASK = "work_task"
-    WORK_ISSUE = "work_issue"
-    DISCUSSION = "discussion"
-    ANALYZE = "analyze"
-    FIX = "fix"
-
-
-def _now() -> str:
-    return datetime.now().astimezone().isoformat(timespec="microseconds")
-
-
-@dataclass
-class WorkSession:
-    """A piece of work, perhaps part of a larger one.
-
-    Attributes:
-        session_id: A UUID, and the name of its folder.
-        session_type: A ``SessionType`` or any word.
-        parent_session_id: The session it is part of. ``parent_wsession_id`` repeats it.
-        children_wsession_ids: Only as loaded from older files; see ``get_child_sessions``.
-        status: A ``SessionStatus``.
-        state: ``running``, ``paused`` or ``closed``, following the status.
-        created: When it began, in ISO 8601. ``created_at`` repeats it.
-        modified: When it was last changed.
-        closed_at: When it ended.
-        purpose: A label for people.
-        context: Free data, by convention ``kind`` and ``ref``.
-        related_entity: What it is about, such as ``{"issue_id": 42}``.
-        breadcrumbs_dir: Where its breadcrumbs went when it was created.
-        metadata: Free data.
-        cwd: The working folder it was created in.
-        path: The file it was last loaded from or saved to; not stored.
-    """
-
-    session_id: str
-    session_type: str
-    parent_session_id: str | None = None
-    parent_wsession_id: str | None = None
-    children_wsession_ids: list[str] = field(default_factory=list)
-    status: str = "running"
-    state: str = "running"
-    created: str = field(default_factory=_now)
-    modified: str = field(default_factory=_now)
-    created_at: str | None = None
-    closed_at: str | None = None
-    purpose: str | None = None
-    context: dict[str, Any] = field(default_factory=dict)
-    related_entity: dict[str, Any] = field(default_factory=dict)
-    breadcrumbs_dir: str = ""
-    metadata: dict[str, Any] = field(default_factory=dict)
-    cwd: str | None = None
-    path: str | None = field(default=None, compare=False, repr=False)
-
-    def __post_init__(self) -> None:
-        self.session_type, self.status = str(self.session_type), str(self.status)
-        self.parent_session_id = self.parent_session_id or self.parent_wsession_id
-        self.parent_wsession_id = self.parent_session_id
-        self.created_at = self.created_at or self.created
-        self.state = _state(self.status)
-
-
-def _state(status: str) -> str:
-    return "closed" if status in ("completed", "interrupted", "failed") else str(status)
 
 
 def store_of(session: WorkSession) -> str:
@@ -206,7 +131,7 @@ def save_session(session: WorkSession, session_path: StrPath | None = None) -> N
     session.path = os.path.abspath(
         path or os.path.join(store.folder(store.root(), session.session_id), "session.json")
     )
-    session.modified, session.state = _now(), _state(session.status)
+    session.modified, session.state = now(), state_of(session.status)
     fields = {"version": VERSION} | plain(session)
     del fields["path"]
     try:
@@ -355,14 +280,7 @@ def get_session_cookie(session: WorkSession) -> str:
 
 def is_session_closed(session: WorkSession) -> bool:
     """Tell whether a session is completed, interrupted or failed."""
-    return _state(session.status) == "closed"
-
-
-def set_status(session: WorkSession, status: SessionStatus) -> WorkSession:
-    """Change a session's status, with all that follows from it, without saving."""
-    session.status, session.state, session.modified = status.value, _state(status), _now()
-    session.closed_at = session.modified if is_session_closed(session) else None
-    return session
+    return state_of(session.status) == "closed"
 
 
 def pause_session(session: WorkSession) -> WorkSession:

@@ -5,8 +5,8 @@ import re
 from typing import Any, NoReturn
 
 from maestro import __version__
+from maestro.groupings import GROUPINGS
 
-GROUPINGS = "day week month model project branch agent source session entity".split()  # noqa: SIM905
 SOURCES = ("claude", "codex", "gemini", "qwen", "scout", "breadcrumbs")
 TASKS = (
     "message_index",

@@ -3,7 +3,6 @@
 import base64
 import os
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import IO, Any
 from urllib.parse import unquote
 
@@ -11,6 +10,7 @@ import msgspec
 
 from maestro import __version__
 from maestro.export.spans import Span, Value
+from maestro.index.workers import batched
 
 BATCH = 512
 SCHEMA = 1
@@ -25,9 +25,7 @@ def pairs(text: str) -> dict[str, str]:
 
 def batches(spans: Iterable[Span]) -> Iterator[list[Span]]:
     """Gather spans into lists of a size that collectors accept."""
-    rest = iter(spans)
-    while batch := list(islice(rest, BATCH)):
-        yield batch
+    return batched(((span, 1) for span in spans), BATCH)
 
 
 def _attributes(values: dict[str, Value]) -> list[dict[str, Any]]:

@@ -5,7 +5,6 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import tzinfo
-from itertools import islice
 from typing import IO
 
 import msgspec
@@ -14,6 +13,7 @@ from arro3.io import write_parquet
 
 from maestro import clock, paths
 from maestro.export.tables import VERSION, Row
+from maestro.index.workers import batched
 
 _BATCH = 20_000
 _NO_DAY = "__HIVE_DEFAULT_PARTITION__"  # which readers take as null
@@ -29,9 +29,7 @@ _SCHEMA = Schema([Field(name, kind) for name, kind in _TYPES.items()])
 
 
 def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    rest = iter(rows)
-    while batch := list(islice(rest, _BATCH)):
-        yield batch
+    return batched(((row, 1) for row in rows), _BATCH)
 
 
 def _column(name: str, batch: list[Row]) -> Array:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from mcp.server import MCPServer
@@ -11,6 +11,7 @@ from mcp.types import ToolAnnotations
 
 from maestro import __version__, paths
 from maestro.errors import MaestroError, TargetError
+from maestro.groupings import Grouping
 from maestro.mcp import paging
 from maestro.model import Report
 from maestro.query import analyst, failures, prov, search, sessions, usage, why, workspace
@@ -18,9 +19,6 @@ from maestro.query.filters import Filters
 from maestro.query.messages import Corpus
 from maestro.query.workspace import Workspace
 
-Grouping = Literal[
-    "day", "week", "month", "model", "project", "branch", "agent", "source", "session", "entity"
-]
 _INSTRUCTIONS = (
     "Records of AI agents' work: what happened, what it cost and why. A target is a session id or "
     "its start, 'latest', or the path of a log, chat, job or bundle. Answers are paged: while "

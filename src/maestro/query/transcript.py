@@ -13,6 +13,7 @@ from maestro.query.catalog import handle
 from maestro.query.graph import Graph
 from maestro.query.workspace import Workspace
 from maestro.sources import masking
+from maestro.sources.locate import Unit
 
 
 class Moment(Struct):
@@ -41,6 +42,9 @@ class Moment(Struct):
     def anchor(self) -> str:
         """Return a name for it that does not change as its session grows."""
         return self.key or (self.tools[0].key if self.tools else f"at-{self.time}")
+
+
+Readings = dict[tuple[Unit, int | None], tuple[Facts, dict[str, list[Moment]]]]
 
 
 def group(facts: Facts) -> dict[str, list[Moment]]:
@@ -117,17 +121,22 @@ def masked(moment: Moment, redactor: redact.Redactor) -> Moment:
 class Transcripts:
     """Reads the text of a graph's nodes. Only ``moments`` is redacted.
 
+    Args:
+        space: Where to look.
+        graph: The nodes.
+        readings: What earlier questions have read, to use and to add to.
+
     Attributes:
         warnings: About text that could no longer be read.
         unreadable: Whether a file that exists could not be read.
     """
 
-    def __init__(self, space: Workspace, graph: Graph) -> None:
+    def __init__(self, space: Workspace, graph: Graph, readings: Readings | None = None) -> None:
         self.space, self.graph = space, graph
         self.redactor = redact.current()
         self.warnings: list[Notice] = []
         self.unreadable = False
-        self._read: dict[tuple[int, int | None], tuple[Facts, dict[str, list[Moment]]]] = {}
+        self._read = {} if readings is None else readings
 
     def files(self, node: str) -> list[int]:
         """Return the files to read a node from: live ones if there are any, else archives."""
@@ -144,17 +153,20 @@ class Transcripts:
         """Return a file's facts with their text, and its moments by node."""
         unit = self.space.units[file]
         stop = None if unit.source in ("bundle", "scout") else stop  # always read whole
-        if (file, stop) not in self._read:
+        if (unit, stop) not in self._read:
             try:
                 facts = sources.read(unit, stop=stop)
             except (OSError, BundleError) as error:
                 self.warnings.append(Notice(sources.why_unreadable(error), unit.path))
-                facts, self.unreadable = Facts(), True
-            logs = [key for key in self._read if self.space.units[key[0]].source != "bundle"]
-            if len(logs) > 2:
-                del self._read[logs[0]]  # they can be large
-            self._read[file, stop] = facts, group(facts)
-        return self._read[file, stop]
+                self.unreadable = True
+                return Facts(), {}
+            alike = [
+                k for k in self._read if (k[0].source == "bundle") == (unit.source == "bundle")
+            ]
+            if len(alike) > 2:
+                del self._read[alike[0]]  # they can be large
+            self._read[unit, stop] = facts, group(facts)
+        return self._read[unit, stop]
 
     def warn_gone(self, node: str) -> None:
         """Note that a node's text can no longer be read."""

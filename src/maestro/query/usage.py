@@ -13,7 +13,6 @@ from maestro.query.totals import Totals, extended, totals, unpriced
 from maestro.query.workspace import Workspace
 
 PERIODS = ("day", "week", "month")
-GROUPINGS = (*PERIODS, "model", "project", "branch", "agent", "source", "session", "entity")
 _OWN_DIMENSIONS = ("model", "branch", "user")
 NONE = "(none)"
 

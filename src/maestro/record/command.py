@@ -13,6 +13,7 @@ from maestro import settings, work_session
 from maestro.crumb import Breadcrumb
 from maestro.record import entries, factory, process, scope, sessions, worktree, writer
 from maestro.record.guard import guarded
+from maestro.session_record import set_status
 from maestro.work_session import SessionStatus, StrPath, WorkSession
 
 HEARTBEAT = 30  # seconds; bounds which sessions a run that was killed can be taken to have started
@@ -141,7 +142,7 @@ def _conclude(opened: WorkSession, line: str, status: int, changes: list[dict[st
     if status < 0 or status in (130, 143):
         work_session.interrupt_session(opened, f"signal {-status if status < 0 else status - 128}")
     elif status:
-        work_session.set_status(opened, SessionStatus.FAILED)
+        set_status(opened, SessionStatus.FAILED)
     crumb = Breadcrumb(
         entries.now(), factory.new_id(), line, f"Exit status {status}", kind="command"
     )

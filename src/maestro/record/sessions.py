@@ -13,6 +13,7 @@ from maestro.plain import describe
 from maestro.record import scope
 from maestro.record.guard import guarded, off_loop
 from maestro.record.scope import Place
+from maestro.session_record import set_status
 from maestro.work_session import SessionStatus, StrPath, WorkSession
 
 _for_process: dict[str, Place] = {}
@@ -62,7 +63,7 @@ def close(opened: WorkSession, error: BaseException | None) -> None:
     if isinstance(error, SystemExit) and not error.code:
         error = None
     if isinstance(error, Exception | SystemExit):
-        work_session.set_status(opened, SessionStatus.FAILED).metadata["error"] = describe(error)
+        set_status(opened, SessionStatus.FAILED).metadata["error"] = describe(error)
     elif error is not None:  # Ctrl-C, or a cancelled task
         work_session.interrupt_session(opened, describe(error))
     elif opened.status == SessionStatus.RUNNING:

@@ -14,17 +14,26 @@ from maestro.model import (
     SUCCEEDED,
     Bill,
     Edge,
-    Edit,
     Facts,
     FileChange,
-    Hunk,
     Step,
     ToolCall,
     as_text,
 )
 from maestro.sources import edits
 from maestro.sources.base import LineReader, text_of
-from maestro.sources.claude_rows import IGNORED, READ, Block, Row, Target, Usage, typed_text
+from maestro.sources.claude_rows import (
+    IGNORED,
+    READ,
+    Block,
+    Row,
+    Target,
+    Usage,
+    edit_of,
+    object_of,
+    step_of,
+    typed_text,
+)
 from maestro.sources.lines import loads
 
 _EDITS = frozenset(("Edit", "Write", "MultiEdit", "NotebookEdit"))
@@ -157,13 +166,13 @@ class ClaudeReader(LineReader[Row, State]):
             unfinished = not body.stop_reason and output < _PLACEHOLDER_OUTPUT
             if step is None:
                 time = thread.time = clock.parse(row.timestamp, thread.time)
-                step = _step(key, thread.node, time, body.model, row, position, usage, unfinished)
+                step = step_of(key, thread.node, time, body.model, row, position, usage, unfinished)
                 self.facts.steps[key] = step
                 if rank or not row.uuid:
                     step.rank, step.origin = rank, origin
                     step.inferred = key != body.id and not row.uuid
             elif output > step.output or (step.estimated and not unfinished):
-                step.complete(_step(key, "", 0, "", row, 0, usage, unfinished))
+                step.complete(step_of(key, "", 0, "", row, 0, usage, unfinished))
             if usage.iterations:
                 self._advisors(step, row, usage.iterations)
             time = step.time
@@ -225,7 +234,7 @@ class ClaudeReader(LineReader[Row, State]):
         advice = (usage for usage in iterations if usage.type == "advisor_message")
         for number, usage in enumerate(advice, 1):
             key, model = f"{step.key}/advisor{number}", usage.model or "unknown"
-            extra = _step(key, step.node, step.time, model, row, step.position, usage)
+            extra = step_of(key, step.node, step.time, model, row, step.position, usage)
             extra.rank, extra.origin = step.rank, step.origin
             self.add_step(extra)
 
@@ -236,9 +245,9 @@ class ClaudeReader(LineReader[Row, State]):
                 target = _decode_target(block.input)
                 path = target.file_path or target.notebook_path
             except (msgspec.DecodeError, UnicodeError):
-                path = edits.string(_object(block.input).get("file_path")) or ""
+                path = edits.string(object_of(block.input).get("file_path")) or ""
         elif block.name in _SPAWNS:
-            args = _object(block.input)
+            args = object_of(block.input)
             label, agent, task = (
                 as_text(args.get(name)) for name in ("description", "subagent_type", "prompt")
             )
@@ -295,14 +304,14 @@ class ClaudeReader(LineReader[Row, State]):
                 or bytes(row.tool_use_result).startswith(b'{"type":"create"')
             )
             operation, path = "create" if created else "modify", edits.absolute(path, row.cwd)
-            edit = _edit(tool.text.args, _object(row.tool_use_result)) if self.text else None
+            edit = edit_of(tool.text.args, object_of(row.tool_use_result)) if self.text else None
             if edit and created:
                 edit.before = ""
             self.facts.changes.append(
                 FileChange(key, tool.node, time, path, operation, tool.position, position, "", edit)
             )
         elif tool.name in _SPAWNS:
-            self._spawned(tool, _object(row.tool_use_result).get("agentId"), failed)
+            self._spawned(tool, object_of(row.tool_use_result).get("agentId"), failed)
 
     def _spawned(self, tool: ToolCall, agent: Any, failed: bool) -> None:
         for edge in reversed(self.facts.edges):
@@ -373,7 +382,7 @@ class ClaudeReader(LineReader[Row, State]):
             self.facts.nodes[thread.node].label = "Compaction" if purpose == "compact" else purpose
             key, model = came.request_id or row.uuid, came.model or self.state.side_model
             time = self._time(row, thread)
-            self.add_step(_step(key, thread.node, time, model, row, position, came.usage))
+            self.add_step(step_of(key, thread.node, time, model, row, position, came.usage))
 
     def finish(self) -> None:
         """Close each node's span, and name a sub-agent from the file beside its log."""
@@ -384,48 +393,3 @@ class ClaudeReader(LineReader[Row, State]):
                 node.label = "Compaction"
             elif self.agent and node.parent:
                 self.apply_sidecar(node)
-
-
-def _edit(args: dict[str, Any], detail: dict[str, Any]) -> Edit:
-    """Read an edit. Sub-agents' rows may have no structured result; then the input is all."""
-    hunks = [
-        Hunk([line for line in hunk["lines"] if line[:1] != "\\"], hunk.get("oldStart"))
-        for hunk in detail.get("structuredPatch") or ()
-    ]
-    before = edits.string(detail.get("originalFile", detail.get("originalFileContents")))
-    after = edits.string(detail.get("content", args.get("content")))
-    cell = edits.string(args.get("new_source"))
-    return Edit(hunks, before, after, [("", cell, False)] if cell else edits.replacements(args))
-
-
-def _object(raw: msgspec.Raw) -> dict[str, Any]:
-    value = loads(raw)
-    return value if isinstance(value, dict) else {}
-
-
-def _step(
-    key: str,
-    node: str,
-    time: int,
-    model: str,
-    row: Row,
-    at: int,
-    used: Usage,
-    partial: bool = False,
-) -> Step:
-    written = used.cache_creation_input_tokens
-    hour = used.cache_creation.ephemeral_1h_input_tokens if used.cache_creation else 0
-    return Step(
-        key,
-        node,
-        time,
-        model,
-        row.git_branch,
-        at,
-        used.input_tokens,
-        used.output_tokens,
-        used.cache_read_input_tokens,
-        written,
-        hour if hour < written else written,
-        partial,
-    )

@@ -5,7 +5,10 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
+from maestro.model import Edit, Hunk, Step
+from maestro.sources import edits
 from maestro.sources.base import Count
+from maestro.sources.lines import loads
 
 READ = frozenset(("user", "assistant", "progress", "attachment", "system", "cost-state"))
 IGNORED = frozenset(
@@ -161,3 +164,50 @@ def typed_text(parts: list[Any]) -> str:
         if part and not part.startswith(_NOT_TYPED):
             kept.append(part)
     return "\n".join(kept)
+
+
+def edit_of(args: dict[str, Any], detail: dict[str, Any]) -> Edit:
+    """Read an edit. Sub-agents' rows may have no structured result; then the input is all."""
+    hunks = [
+        Hunk([line for line in hunk["lines"] if line[:1] != "\\"], hunk.get("oldStart"))
+        for hunk in detail.get("structuredPatch") or ()
+    ]
+    before = edits.string(detail.get("originalFile", detail.get("originalFileContents")))
+    after = edits.string(detail.get("content", args.get("content")))
+    cell = edits.string(args.get("new_source"))
+    return Edit(hunks, before, after, [("", cell, False)] if cell else edits.replacements(args))
+
+
+def object_of(raw: Raw) -> dict[str, Any]:
+    """Decode a part that was left raw, if it is an object."""
+    value = loads(raw)
+    return value if isinstance(value, dict) else {}
+
+
+def step_of(
+    key: str,
+    node: str,
+    time: int,
+    model: str,
+    row: Row,
+    at: int,
+    used: Usage,
+    partial: bool = False,
+) -> Step:
+    """Make a call from its usage. ``partial`` says that the figures are a lower bound."""
+    written = used.cache_creation_input_tokens
+    hour = used.cache_creation.ephemeral_1h_input_tokens if used.cache_creation else 0
+    return Step(
+        key,
+        node,
+        time,
+        model,
+        row.git_branch,
+        at,
+        used.input_tokens,
+        used.output_tokens,
+        used.cache_read_input_tokens,
+        written,
+        hour if hour < written else written,
+        partial,
+    )

@@ -83,8 +83,7 @@ class Merger:
             if table in self._empty:
                 added, changed = self._copy(f"maestro.{table}", rows), 0
             else:
-                self._copy(f"staged_{table}", rows)
-                added, changed = self._join(table)
+                added, changed = self._join(table, self._copy(f"staged_{table}", rows))
                 self.db.execute(f"TRUNCATE staged_{table}")
             if table == "call_records":
                 self.new, self.updated = self.new + added, self.updated + changed
@@ -95,18 +94,18 @@ class Merger:
                 copy.write(rows.encode())
             return cursor.rowcount
 
-    def _join(self, table: str) -> tuple[int, int]:
-        run, insert = self.db.execute, f"INSERT INTO maestro.{table} SELECT"
-        if table in _SIMPLE:
-            return run(
-                f"{insert} {_DISTINCT.get(table, '')} * FROM staged_{table} {_SIMPLE[table]}"
-            ).rowcount, 0
+    def _join(self, table: str, staged: int) -> tuple[int, int]:
+        run = self.db.execute
+        rows = f"SELECT {_DISTINCT.get(table, '')} * FROM staged_{table}"
+        clash = _SIMPLE.get(table, "ON CONFLICT DO NOTHING")
+        added = run(f"INSERT INTO maestro.{table} {rows} {clash}").rowcount
+        if table in _SIMPLE or added == staged:
+            return added, 0
         run(f"ANALYZE staged_{table} (key)")
         changed = run(f"UPDATE maestro.{table} old SET {_FIGURES[table]}").rowcount
         run(_RIVALS.format(table=table))
         run(_OWNERS.format(table=table))
-        missing = f"NOT EXISTS (SELECT FROM maestro.{table} old WHERE old.key = new.key)"
-        return run(f"{insert} * FROM staged_{table} new WHERE {missing}").rowcount, changed
+        return added, changed
 
     def finish(self) -> tuple[int, int]:
         """Return how many calls were added, and how many were updated."""

@@ -44,6 +44,7 @@ class Slab(NamedTuple):
     label: str
     heat: int
     inherited: bool
+    own: bool = False  # it is the part of the bar above that was not delegated
 
 
 def flame(report: ProvReport, branches: list[Branch]) -> list[Slab]:
@@ -58,24 +59,17 @@ def flame(report: ProvReport, branches: list[Branch]) -> list[Slab]:
         sizes[parents[number]] += sizes[number]
     slabs, free, past = [], [0.0] * len(branches), [False] * len(branches)
     most = max(own)
-    for number, branch in enumerate(branches if sizes[0] else ()):
-        parent, width = parents[number], 100 * sizes[number] / sizes[0]
-        x = free[number] = free[parent]
-        free[parent] += width * bool(number)
-        past[number] = past[parent] or bool(branch.edge and branch.edge.inherited)
-        if width >= 0.1 and branch.depth < 20:
-            label, heat = _label(sizes[number], by_cost), round(4 * own[number] / most)
-            slabs.append(
-                Slab(
-                    branch.node,
-                    branch.depth,
-                    round(x, 2),
-                    round(width, 2),
-                    label,
-                    heat,
-                    past[number],
-                )
-            )
+    for number, (node, depth, edge, _) in enumerate(branches if sizes[0] else ()):
+        parent, size, mine = parents[number], sizes[number], own[number]
+        start = free[number] = free[parent]
+        free[parent] += size * bool(number)
+        past[number] = past[parent] or bool(edge and edge.inherited)
+        bars = [(start, size), (start + size - mine, mine)][: 1 + (mine < size)]
+        for below, (left, part) in enumerate(bars):
+            x, width = (round(100 * amount / sizes[0], 2) for amount in (left, part))
+            if width >= 0.1 and depth < 20:
+                look = _label(part, by_cost), round(4 * mine / most), past[number]
+                slabs.append(Slab(node, depth + below, x, width, *look, bool(below)))
     return slabs
 
 

@@ -54,6 +54,12 @@ def brief(text: str, most: int = 160) -> str:
     return line if len(line) <= most else line[: most - 1].rstrip() + "…"
 
 
+def within(text: str, project: str | None) -> str:
+    """Take a project's folder off the paths in a text."""
+    folder = re.escape((project or "").rstrip("/\\"))
+    return re.sub(rf"(?<![\w/.-]){folder}[/\\](?=[\w.])", "", text) if folder else text
+
+
 @jinja2.pass_context
 def _when(context: Any, moment: str | int | None, form: str = "%Y-%m-%d %H:%M") -> str:
     zone: tzinfo | None = context.get("zone")
@@ -84,7 +90,19 @@ def environment() -> jinja2.Environment:
         figures.plural,
         figures.duration,
     )
-    texts = (markdown, marked, brief, cut, as_text, gist, handle, short_id, diff_lines, error_of)
+    texts = (
+        markdown,
+        marked,
+        brief,
+        cut,
+        within,
+        as_text,
+        gist,
+        handle,
+        short_id,
+        diff_lines,
+        error_of,
+    )
     env.filters.update({f.__name__: f for f in (*numbers, *texts, dollars, figures.notes)})
     env.filters.update(when=_when, name=lambda path: re.split(r"[\\/]", path or "")[-1])
     env.globals.update(url=links.url, anchor=links.anchor)

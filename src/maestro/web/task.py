@@ -12,12 +12,13 @@ from maestro.query.graph import Graph
 from maestro.query.loops import loops
 from maestro.query.prov import ProvNode
 from maestro.query.totals import Totals, totals
-from maestro.query.transcript import Moment, Transcripts, masked
+from maestro.query.transcript import Moment, Readings, Transcripts, masked
 from maestro.query.workspace import Workspace
 from maestro.render.tree import kind_of
 from maestro.web import charts
 
 PAGE = 50  # steps
+_AROUND = 200  # steps on each side of a page in which its loops are looked for
 MAX_LISTED = 1000  # agents in the tree on the server
 
 
@@ -45,8 +46,8 @@ class Transcript(NamedTuple):
 class TaskView:
     """One task, ready to be drawn."""
 
-    def __init__(self, space: Workspace, graph: Graph) -> None:
-        self.graph, self.texts = graph, Transcripts(space, graph)
+    def __init__(self, space: Workspace, graph: Graph, readings: Readings | None = None) -> None:
+        self.graph, self.texts = graph, Transcripts(space, graph, readings)
         self.report = prov.describe(graph)
         self.root, self.nodes = self.report.nodes[0], {n.id: n for n in self.report.nodes}
         self.branches = list(prov.tree(self.report))
@@ -112,9 +113,8 @@ class TaskView:
             found = (n // PAGE for n, moment in enumerate(moments) if moment.answers_to(step))
             page = next(found, 0) if step else last if page < 0 else min(page, last)
             start, end = page * PAGE, (page + 1) * PAGE
-        looping = {
-            t.key: one.repeats for one in loops(self.graph.nodes[id_], moments) for t in one.tools
-        }
+        around = loops(self.graph.nodes[id_], moments[max(start - _AROUND, 0) : end + _AROUND])
+        looping = {tool.key: loop.repeats for loop in around for tool in loop.tools}
         turns = [
             Turn(
                 masked(m, self.texts.redactor),

@@ -7,11 +7,13 @@ from typing import Any, TypeVar, cast, get_args
 
 from maestro import paths
 from maestro.errors import MaestroError, TargetError, UsageError
+from maestro.groupings import GROUPINGS
 from maestro.index import sums
-from maestro.query import search, sessions, steps, usage, why
+from maestro.query import search, sessions, steps, why
 from maestro.query.failures import failures
 from maestro.query.filters import Filters
 from maestro.query.totals import totals
+from maestro.query.transcript import Readings
 from maestro.query.workspace import Workspace, nothing_found
 from maestro.web import charts, pages
 from maestro.web.links import Served
@@ -47,6 +49,7 @@ class Views:
         self._of: tuple[str, int] | None = None
         self._kept: dict[object, Any] = {}
         self._catalog: Any = None
+        self._readings: Readings = {}  # so that paging through a long log reads it once
 
     def prepare(self, space: Workspace) -> None:
         """Give a fresh workspace the catalog of the last, if nothing has changed."""
@@ -63,7 +66,7 @@ class Views:
         """Return the task that a query names, and the node in it."""
         node = space.resolve(query["node"]) if query.get("node") else ""
         root = space.resolve(query.get("id") or space.catalog.task_of.get(node))
-        return TaskView(space, space.graph(root)), node or root
+        return TaskView(space, space.graph(root), self._readings), node or root
 
     def state(self, space: Workspace, query: Query) -> str:
         """Return a value that changes when a task does, or with none named when anything does."""
@@ -134,7 +137,8 @@ class Views:
     def failures(self, space: Workspace, query: Query) -> str:
         """Draw what went wrong in a task, to go in its page."""
         root = space.resolve(query.get("id"))
-        return pages.render("failures.html", failures=failures(space, root), links=Served(root))
+        found, project = failures(space, root), space.catalog.nodes[root].project
+        return pages.render("failures.html", failures=found, project=project, links=Served(root))
 
     def calls(self, space: Workspace, query: Query) -> str:
         """Draw the calls behind a total, the dearest first."""
@@ -150,7 +154,7 @@ class Views:
                 back if part != "inherited" else Served(),
             )
         else:
-            wanted = {by: query[f"in_{by}"] for by in usage.GROUPINGS if f"in_{by}" in query}
+            wanted = {by: query[f"in_{by}"] for by in GROUPINGS if f"in_{by}" in query}
             found = list(steps.in_group(space, _filters(query), wanted))
             named = (
                 space.catalog.label(k) if by == "session" and k in space.catalog.nodes else k

@@ -1,0 +1,8 @@
+"""The ways to group usage. The parser needs them before anything heavier is loaded."""
+
+from typing import Literal, get_args
+
+Grouping = Literal[
+    "day", "week", "month", "model", "project", "branch", "agent", "source", "session", "entity"
+]
+GROUPINGS: tuple[str, ...] = get_args(Grouping)

@@ -1,0 +1,87 @@
+import asyncio
+import json
+import os
+import sys
+
+from mcp import Client, StdioServerParameters
+
+from maestro.commands.parser import TASKS
+from tests.support.logs import Claude
+from tests.support.shop import SECRET
+
+
+def talk(conversation, *flags):
+    """Start the server, and give a conversation the client and a way to call a tool."""
+
+    async def run():
+        args = ["-m", "maestro", "mcp", *flags]
+        server = StdioServerParameters(command=sys.executable, args=args, env=dict(os.environ))
+        async with Client(server) as client:
+
+            async def call(name, **arguments):
+                result = await client.call_tool(name, arguments)
+                text = result.content[0].text
+                return text if result.is_error else json.loads(text)
+
+            return await conversation(client, call)
+
+    return asyncio.run(run())
+
+
+def test_every_tool_answers_as_the_commands_do(task, cli):
+    async def conversation(client, call):
+        tools = (await client.list_tools()).tools
+        assert all(tool.annotations.read_only_hint for tool in tools)
+        needs = {
+            "why": {"file": "tax.py:1"},
+            "search": {"words": "round"},
+            "message_content": {"ids": ["0"]},
+        }
+        return {tool.name: await call(tool.name, **needs.get(tool.name, {})) for tool in tools}
+
+    answers = talk(conversation)
+    assert answers.keys() == {*TASKS, "list_sessions", "prov", "usage", "why", "failures", "search"}
+    assert all(answer["schema"] == 1 for answer in answers.values())
+    assert answers["prov"]["totals"] == answers["usage"]["totals"] == cli.totals()
+    assert answers["why"]["lines"][0]["prompts"] == ["Add a cart total", "Write the tax helper"]
+    assert SECRET not in str(answers)
+
+
+def test_it_keeps_to_the_project_unless_told_otherwise(home, task):
+    other = Claude(home, home / "other", time=task.time + 99).prompt("Private plans").reply().save()
+    (home / "private.txt").write_text("private\n")
+
+    async def conversation(client, call):
+        asked = [call("list_sessions"), call("prov"), call("search", words="plans")]
+        asked += [call("chat_report", target=name) for name in (other.id, str(other.path))]
+        return [await one for one in (*asked, call("why", file="../private.txt"))]
+
+    listed, latest, found, *refused = talk(conversation)
+    assert [row["id"] for row in listed["sessions"]] == [latest["root"]] == [task.id]
+    assert found["hits"] == []
+    assert all("--all-projects" in said for said in refused)
+    listed, latest, found, *_ = talk(conversation, "--all-projects")
+    assert (listed["count"], latest["root"], found["count"]) == (2, other.id, 1)
+
+
+def test_pages_fit_a_context_and_lose_nothing(home, project):
+    log = Claude(home, project).prompt(long := "word " * 12_000 + "end")
+    for number in range(200):
+        log.bash(f"echo {number}")
+    log.save()
+
+    async def conversation(client, call):
+        async def pages(name, **arguments):
+            found = [await call(name, **arguments)]
+            while found[-1]["next_offset"] is not None:
+                found.append(await call(name, offset=found[-1]["next_offset"], **arguments))
+            return found
+
+        return await pages("chat_tool_calls"), await pages("message_content", ids=["0"])
+
+    calls, texts = talk(conversation)
+    assert max(len(json.dumps(page)) for page in calls + texts) < 25_000
+    assert [c["about"] for page in calls for c in page["calls"]] == [
+        f"echo {n}" for n in range(200)
+    ]
+    assert "".join(m["content"] for page in texts for m in page["messages"]) == long

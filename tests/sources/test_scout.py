@@ -1,0 +1,119 @@
+import shutil
+
+import pytest
+
+from tests.support.scout import chat, diamond, job, meta, projection, tool, turn
+
+
+def total(cli, *args):
+    return cli.json("prov", *args)["totals"]["total"]
+
+
+def test_a_shared_job_counts_once_and_prints_once(home, cli):
+    root = diamond(home)
+    nodes = cli.nodes(root)
+    assert nodes[str(root)]["own"]["total"] == 0
+    assert nodes[str(root)]["aggregate"]["total"] == 1040
+    assert nodes["Shop/price/b.chat"]["aggregate"]["total"] == 720
+    drawn = cli("prov", root)
+    assert drawn.count("Shop/stock") == 1
+    assert "agent.chat" not in drawn
+
+
+def test_jobs_are_listed_like_other_work(home, cli):
+    diamond(home)
+    assert cli.totals("--source", "scout")["total"] == 1040
+    assert [row["totals"]["total"] for row in cli.json("ws", "list")["sessions"]] == [1040]
+
+
+def test_only_direct_tokens_count(home, cli):
+    running = turn("Hi", "Hello", 12, 3, pt_c=900, ct_c=90, tt_c=990, tt_s=5000)
+    job(home, "A/b/c.chat", turn("Work", "Done.", 100, 0))
+    root = chat(home / "main.chat", running, "meta: job=A/b/c.chat pt=7000 tt=7000")
+    assert total(cli, root) == 115
+
+
+def test_a_log_that_repeats_earlier_turns_adds_only_its_own(home, cli):
+    first = turn("Hi", "Hello", 10, 1)
+    job(home, "A/b/c.chat", "system:\n\nBe brief.", first, turn("More", "Done.", 100, 0))
+    root = chat(home / "main.chat", first, "user:\n\nMore", projection("A/b/c.chat"))
+    assert total(cli, root) == 111
+
+
+@pytest.mark.parametrize("role", ["import", "continue", "last"])
+def test_imports_are_inherited_and_cycles_end(home, cli, role):
+    chat(home / "a.chat", f"{role}: b.chat", turn("A", "a", 10, 0))
+    chat(home / "b.chat", f"{role}: a.chat", turn("B", "b", 200, 0))
+    root = cli.nodes(home / "a")[str(home / "a.chat")]
+    assert (root["aggregate"]["total"], root["inherited"]["total"]) == (210, 200)
+
+
+def test_a_chain_thousands_deep(home, cli):
+    for n in range(2000):
+        needs = [f"A/b/{n - 1}.chat"] * bool(n)
+        top = job(home, f"A/b/{n}.chat", turn("Go", "Ok", 1, 0, inference_id=f"i{n}"), needs=needs)
+    assert total(cli, top) == 2000
+    assert cli("prov", top).count("A/b") == 2000
+
+
+@pytest.mark.parametrize(
+    "name", ["agent.chat", "agent.society/Worker/talk/agent.chat", "log/x/agent.chat"]
+)
+def test_old_and_later_layouts(home, cli, name):
+    path = job(home, "A/b/c.chat", turn("Go", "Ok", 50, 0), log_name=name, store=".rbbt")
+    chat(path.with_name("c.chat.files") / "agent.society/resets/1.chat", turn("Old", "Ok", 999, 0))
+    assert total(cli, "A/b/c.chat") == 50
+
+
+def test_a_moved_store_is_found_through_root_and_mirrors_are_one_job(home, tmp_path, cli):
+    root = diamond(home)
+    shutil.move(home / ".scout", tmp_path / "disk/.scout")
+    assert "was not found" in cli.warnings("prov", root)
+    assert total(cli, root, "--root", tmp_path / "disk") == 1040
+    shutil.copytree(tmp_path / "disk/.scout", home / ".rbbt")
+    nodes = cli.nodes(root, "--root", tmp_path / "disk")
+    assert sum(node["kind"] == "job" for node in nodes.values()) == 4
+    assert nodes[str(root)]["aggregate"]["total"] == 1040
+
+
+def test_marshal_info_gives_dependencies_and_damaged_info_a_warning(home, cli):
+    job(home, "A/b/x.chat", turn("Go", "Ok", 5, 0))
+    top = job(home, "A/b/y.chat", turn("Then", "Ok", 60, 0))
+    info = top.with_name("y.chat.info")
+    info.write_bytes(b'\x04\x08{\x06:\x11dependencies[\x06"\x0fA/b/x.chat')
+    assert total(cli, top) == 65
+    info.write_text("{torn")
+    assert "neither JSON nor Marshal" in cli.warnings("prov", top)
+
+
+@pytest.mark.parametrize(
+    "receipt",
+    [
+        {"agent_meta": [{"role": "meta", "content": "pt=8 ct=2 tt=10 inference_id=r"}]},
+        {"meta": [{"pt": 8, "ct": 2, "tt": 10, "inference_id": "r"}]},
+    ],
+)
+def test_a_receipt_counts_once_beside_the_delegates_own_log(home, cli, receipt):
+    asked = tool("ask", {"agent": "Worker", "prompt": "Count"}, **receipt)
+    path = job(home, "A/b/c.chat", "user:\n\nGo", meta(100, 0), asked)
+    assert total(cli, path) == 110
+    log = path.with_name("c.chat.files") / "log/society/Worker/talk.chat"
+    chat(log, turn("Count", "Nine", 8, 2, inference_id="r"))
+    assert total(cli, path) == 110
+
+
+def test_what_is_not_on_record_is_a_warning(home, cli):
+    parts = (tool("hand_off_to_Cook", {"message": "Bake"}), "import: https://127.0.0.1:1/x.chat")
+    root = chat(home / "main.chat", turn("Go", "Ok"), *parts, projection("No/such/job.chat"))
+    said = cli.warnings("prov", root)
+    assert "'Bake' has no usage on record" in said
+    assert "No/such/job.chat was not found" in said
+    assert "x.chat was not found" in said
+
+
+def test_calls_that_an_open_fence_hides_from_scout_are_counted(home, cli):
+    root = chat(
+        home / "main.chat", turn("Go", "```\nnever closed", 10, 0), turn("On", "Ok", 200, 0)
+    )
+    assert total(cli, root) == 210
+    assert "Scout-AI misses" in cli.warnings("prov", root)
