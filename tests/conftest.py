@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from maestro.main import main
+from tests.support import postgres
 from tests.support.shop import shop
 
 settings.register_profile(
@@ -100,3 +101,16 @@ def cli(capsys):
 @pytest.fixture
 def task(home, project):
     return shop(home, project)[0]
+
+
+@pytest.fixture(scope="session")
+def databases():
+    if not postgres.programs():
+        pytest.skip("PostgreSQL is not installed")
+    with postgres.running("fsync=off") as make:
+        yield make
+
+
+@pytest.fixture
+def url(databases):
+    return databases()

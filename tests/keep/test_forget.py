@@ -1,0 +1,67 @@
+import io
+import shutil
+
+import pytest
+
+import maestro
+from maestro.breadcrumb import create_breadcrumb, write_breadcrumb
+from tests.support.logs import Claude
+
+
+def record(prompt):
+    with maestro.session("fix") as session:
+        write_breadcrumb(create_breadcrumb(prompt, "Done", model_used="sonnet"))
+    return session.session_id
+
+
+def stored(*folders):
+    return b"".join(
+        f.read_bytes() for one in folders for f in one.rglob("*") if f.is_file()
+    ).lower()
+
+
+def test_every_copy_goes_and_the_rest_stays(data, project, cli):
+    gone, kept = record("Feed the walrus"), record("Feed the cat")
+    cli("archive")
+    cli("search", "walrus")
+    assert b"walrus" in stored(data)
+    cli("forget", gone, "--yes")
+    assert b"walrus" not in stored(data, project)
+    assert len(list((data / "archive").iterdir())) == 1
+    assert [hit["session"] for hit in cli.json("search", "feed")["hits"]] == [kept]
+
+
+@pytest.mark.parametrize(
+    ("typed", "flags", "status"), [("n\n", (), 1), ("", (), 1), ("y\n", ("-n",), 0)]
+)
+def test_it_shows_what_would_go_and_waits_for_a_yes(cli, monkeypatch, typed, flags, status):
+    session = record("Feed the walrus")
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    assert "walrus" in cli("forget", session, *flags, status=status)
+    assert cli.totals()["calls"] == 1
+    monkeypatch.setattr("sys.stdin", io.StringIO("Y\n"))
+    cli("forget", session)
+    assert cli.totals()["calls"] == 0
+
+
+def test_an_agents_files_are_never_touched(home, task, cli):
+    cli("archive")
+    before = stored(home / ".claude")
+    report = cli.json("forget", task.id, "--yes")
+    assert stored(home / ".claude") == before
+    assert str(task.path) in report["logs"]
+
+
+def test_older_than_takes_the_usage_of_deleted_logs(home, cli):
+    Claude(home).prompt("Long ago").reply().save()
+    record("Today")
+    cli("archive")
+    shutil.rmtree(home / ".claude")
+    assert cli.totals()["calls"] == 2
+    cli("forget", "--older-than", "2026-06-01", "--yes")
+    assert [row["source"] for row in cli.json("ws", "list")["sessions"]] == ["breadcrumbs"]
+
+
+def test_it_must_be_told_what(cli):
+    cli("forget", "--yes", status=2)
+    assert "TARGET" in cli.err
