@@ -18,7 +18,7 @@ _names = itertools.count()
 
 def programs():
     """Return the folder with the server's programs, or None."""
-    found = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default="")
+    found = max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default="") or shutil.which("initdb")
     return Path(found).parent if found else None
 
 
