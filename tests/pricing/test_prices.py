@@ -60,6 +60,12 @@ def test_overrides_reprice_what_is_already_indexed(home, data, cli, text):
     assert cli.totals()["cost_usd"] == 0.002
 
 
+def test_pasted_no_break_spaces_are_spaces(data, cli):
+    data.mkdir()
+    (data / "prices.toml").write_text("[m]\ninput\u00a0=\u00a01\noutput = 2\n")
+    assert cli.json("prices", "m")["models"][0]["rates"][0]["input"] == 1
+
+
 @pytest.mark.parametrize(
     "text", ["[m]\ninput = 1", "[m]\ninput=1\noutput=-1", "[m]\nimput=1", "[m"]
 )

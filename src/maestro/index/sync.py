@@ -70,6 +70,8 @@ class Sync:
         state, (known, changed, gone) = self._state(), self._plan(found, scope)
         if not (changed or gone or self._outdated()):
             return
+        if not known:  # an empty index has nothing to lose in a power cut
+            self.db.execute("PRAGMA synchronous = OFF")
         with writing(self.db):
             if self._state() != state:  # another command may have done the work
                 known, changed, gone = self._plan(found, scope)

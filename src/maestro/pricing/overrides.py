@@ -16,7 +16,7 @@ _RATES = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 def load(path: str) -> dict[str, Card]:
     """Return a card for each model name or wildcard in the file, keyed in lower case."""
     try:
-        document = tomllib.loads(paths.read_typed(path))
+        document = tomllib.loads(paths.read_typed(path).replace("\u00a0", " "))  # as pasted
         return {
             name.strip().lower(): Card(name, "override", (Period(_tiers(name, table)),))
             for name, table in _models(document, "")
