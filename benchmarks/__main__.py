@@ -2,7 +2,7 @@ import argparse
 import shutil
 import sys
 import tempfile
-from importlib import import_module
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.harness import Bench
@@ -24,7 +24,10 @@ def main() -> int:
         bench = Bench(Path(scratch), args.keep or Path(scratch), args.rounds, args.ccusage)
         for name in args.names or NAMES:
             print(name, flush=True)
-            for figure in import_module(f"benchmarks.{name}").run(bench):
+            # A process of its own, since a child's peak memory starts from its parent's.
+            with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
+                figures = process.submit(bench.measure, name).result()
+            for figure in figures:
                 print(f"  {figure}", flush=True)
                 missed += not figure.holds
     return int(bool(missed))

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,6 +80,9 @@ class Bench:
     inputs: Path
     rounds: int
     ccusage: str | None
+
+    def measure(self, name: str) -> list[Figure]:
+        return list(import_module(f"benchmarks.{name}").run(self))
 
     def env(self, **more: object) -> Env:
         """Return an environment with a new home, and so an empty index."""
