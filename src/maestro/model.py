@@ -179,6 +179,11 @@ class FileChange(Record):
     moved_from: str = ""
     edit: Edit | None = None  # in a reading with text
 
+    @property
+    def observed(self) -> bool:
+        """Tell whether it was only seen in a work tree, so that anyone may have made it."""
+        return self.tool.startswith("~~")
+
 
 class Prompt(Record):
     """A request made of a node, by a person or by the agent above it."""

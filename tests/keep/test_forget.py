@@ -65,3 +65,22 @@ def test_older_than_takes_the_usage_of_deleted_logs(home, cli):
 def test_it_must_be_told_what(cli):
     cli("forget", "--yes", status=2)
     assert "TARGET" in cli.err
+
+
+def test_a_fork_that_repeats_its_sources_sub_agent_can_be_forgotten(home, cli):
+    source = Claude(home).prompt("Go")
+    helper = source.spawn("Help").reply()
+    data = {"type": "agent_progress", "agentId": helper.agent, "message": helper.rows[-1]}
+    source.row("progress", data=data).join(helper).save()
+    fork = Claude(home, time=source.time + 60)
+    fork.rows = [row for row in source.rows if row["type"] == "progress"]
+    fork.prompt("Feed the walrus").reply().save()
+    cli.totals()
+    fork.path.unlink()
+    cli("forget", fork.id, "--yes")
+    assert [row["id"] for row in cli.json("ws", "list")["sessions"]] == [source.id]
+
+
+def test_it_names_a_fork_that_keeps_a_copy(task, cli):
+    fork = task.fork().prompt("Again").reply().save()
+    assert f"{fork.id[:8]} is a fork" in cli.warnings("forget", task.id, "-n")

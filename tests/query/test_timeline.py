@@ -50,3 +50,12 @@ def test_the_handlers_can_be_called_by_programs(home, capsys):
         assert handler(Namespace(session_id=log.id)) == 0
         assert "A question" in capsys.readouterr().out
         assert handler(Namespace(session_id="nothing")) == 1
+
+
+def test_text_that_only_a_fork_still_has_is_shown(home, cli):
+    source = Codex(home).prompt("Go").reply("First.").save()
+    source.tool("shell", {"command": "make walrus"}).replay().prompt("On").reply().save()
+    crumbs = cli.json("ws", "timeline", source.id)["breadcrumbs"]
+    assert [tool["args"] for c in crumbs for tool in c["tools_called"]] == [
+        {"command": "make walrus"}
+    ]

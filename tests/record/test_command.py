@@ -11,6 +11,7 @@ import pytest
 import maestro
 from maestro.work_session import list_sessions
 from tests.support.logs import Claude
+from tests.support.shop import TAX
 
 
 def test_output_input_and_status_pass_through(cli):
@@ -93,3 +94,36 @@ def test_the_programs_own_sitecustomize_still_runs(project):
     (project / "sitecustomize.py").write_text("print('mine')")
     os.environ["PYTHONPATH"] = str(project)
     assert maestro.run([sys.executable, "-c", ""], capture_output=True).stdout == "mine\n"
+
+
+def test_renaming_a_file_does_not_claim_its_lines(project, cli):
+    subprocess.run(["git", "init", "-q"], check=True)
+    (project / "old.py").write_text(TAX)
+    maestro.run(["sh", "-c", "mv old.py new.py; echo 'ZERO = 0' >> new.py"])
+    assert [line["confidence"] for line in cli.json("why", "new.py")["lines"]] == ["none"] * 4 + [
+        "likely"
+    ]
+    assert [file["operation"] for file in cli.json("files")["files"]] == ["modify", "delete"]
+
+
+def test_an_agent_under_a_command_keeps_its_own_requests_and_edits(home, project, cli):
+    subprocess.run(["git", "init", "-q"], check=True)
+    log = Claude(home, project, time=time.time() - 60).prompt("Add tax").write("tax.py", TAX)
+    log.prompt("Thanks").reply().save()
+    script = f"printf '{TAX}' > tax.py; echo made > other.txt; echo '\"session_id\":\"{log.id}\"'"
+    maestro.run(["sh", "-c", script], capture_output=True)
+    (line,) = cli.json("why", "tax.py:1")["lines"]
+    assert (line["prompts"], line["request_totals"]["calls"]) == (["Add tax"], 1)
+    assert cli.json("why", "other.txt")["lines"][0]["request_totals"]["calls"] == 2
+    assert [file["edits"] for file in cli.json("files")["files"]] == [1, 1]
+
+
+def test_a_list_finds_a_session_inside_another(cli):
+    with (
+        maestro.session("fix", "issue_id=7"),
+        maestro.session("work_issue", "issue_id=42") as inner,
+    ):
+        maestro.auto_breadcrumb_wrapper(lambda prompt: "Done")("Go")
+    for flags in (("--entity", "issue_id=42"), ("--type", "work_issue")):
+        (row,) = cli.json("ws", "list", *flags)["sessions"]
+        assert (row["id"], row["totals"]["calls"]) == (inner.session_id, 1)

@@ -1,5 +1,6 @@
 """``maestro why``, ``failures`` and ``search``."""
 
+import os
 from argparse import Namespace
 
 from maestro.commands import common
@@ -28,7 +29,8 @@ def handle_failures(args: Namespace) -> None:
         report = common.ask(args, lambda s: common.hint_if_empty(s, all_failures(s, filters)))
     else:
         report = common.ask(args, lambda space: failures(space, args.target), args.target)
-    common.show(args, report, common.drawing("answers", "failures", args.limit))
+    file = args.target if args.target and os.path.exists(args.target) else None
+    common.show(args, report, common.drawing("answers", "failures", args.limit, file))
 
 
 def handle_search(args: Namespace) -> None:

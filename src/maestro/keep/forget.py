@@ -58,7 +58,8 @@ def plan(space: Workspace, target: str | None, before: int) -> ForgetReport:
     report = ForgetReport(rows, [], [], [], warnings=list(space.problems))
     for file in sorted({file for id_ in ids for file in catalog.files.get(id_, ())}):
         outline, unit = catalog.outlines[file], space.units.get(file)
-        held = {node.id for node in outline.nodes if not node.absent}
+        real = [node for node in outline.nodes if not node.absent]
+        held = {node.id for node in real if not node.secondhand} or {node.id for node in real}
         if held.isdisjoint(ids):
             continue
         if not held <= ids and outline.source == "bundle" and outline.nodes[0].id not in ids:
@@ -75,6 +76,10 @@ def plan(space: Workspace, target: str | None, before: int) -> ForgetReport:
             report.warnings.append(
                 Notice("it holds other sessions too, so it stays in the index", outline.path)
             )
+    forks = (e for edges in catalog.edges.values() for e in edges if e.until and e.end in ids)
+    for fork in sorted({edge.start for edge in forks} - ids):
+        said = f"session {short_id(fork)} is a fork, and keeps its copy of this: forget it too"
+        report.warnings.append(Notice(said))
     for aside in glob.glob(glob.escape(paths.home("index.db")) + ".damaged-*") if tops else ():
         report.warnings.append(Notice("this damaged index may hold prompts too: delete it", aside))
     return report

@@ -37,17 +37,23 @@ def files(space: Workspace, target: str | None, filters: Filters) -> FilesReport
     else:
         graph = space.graph(target)
         changes, warnings = graph.changes(), [*space.problems, *graph.warnings()]
-    by_path: dict[str, list[tuple[int, int, str, str]]] = defaultdict(list)
-    for change in changes:
-        if filters.covers(change.time) and filters.admits(catalog.nodes[change.node]):
-            when, task = (change.time, change.position), catalog.task_of[change.node]
-            by_path[change.path].append((*when, change.operation, task))
-            if change.moved_from:
-                by_path[change.moved_from].append((*when, "delete", task))
-    rows = []
-    for path, edits in sorted(by_path.items()):
-        time, _, operation, _ = max(edits)
-        rows.append(
-            FileRow(path, len(edits), operation, clock.iso(time), sorted({e[3] for e in edits}))
+    wanted = [
+        c for c in changes if filters.covers(c.time) and filters.admits(catalog.nodes[c.node])
+    ]
+    # What a recorded command saw in the work tree includes the edits that its task logged.
+    logged = {(c.path, catalog.task_of[c.node]) for c in wanted if not c.observed}
+    by_path: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
+    for change in sorted(wanted, key=lambda change: (change.time, change.position)):
+        task = catalog.task_of[change.node]
+        for path, operation in ((change.path, change.operation), (change.moved_from, "delete")):
+            last = by_path[path][-1][1] if path in by_path else ""
+            news = (operation == "delete") != (last == "delete")
+            if path and (news or not change.observed or (path, task) not in logged):
+                by_path[path].append((change.time, operation, task))
+    rows = [
+        FileRow(
+            path, len(edits), edits[-1][1], clock.iso(edits[-1][0]), sorted({e[2] for e in edits})
         )
+        for path, edits in sorted(by_path.items())
+    ]
     return FilesReport(rows, warnings=warnings)

@@ -53,6 +53,9 @@ class Requests:
             else:
                 yield Link(node, 0, (edge.task if edge else "") or self.catalog.nodes[node].label)
                 time = (edge.time if edge else 0) or time
+            nodes = self.catalog.nodes
+            if edge and prompt and nodes[node].source in nodes[edge.start].adopts:
+                edge = self.catalog.callers.get(edge.start)  # the command only started the agent
             if edge is None:
                 return
             node, position = edge.start, 1 << 62
@@ -77,7 +80,10 @@ class Requests:
                         lot_of[turn][1].append(item)
             self._costs[request.node] = {asked: sums.tally(*lot) for asked, lot in lots.items()}
         costs = self._costs[request.node]
-        return costs.get(request.time, sums.ZERO) if request.time else sums.add(costs.values())
+        whole = (
+            not request.time or self.catalog.nodes[request.node].adopts
+        )  # a command is one request
+        return sums.add(costs.values()) if whole else costs.get(request.time, sums.ZERO)
 
     def model(self, node: str, key: str) -> str | None:
         """Return the model behind a tool call, or behind a call named as ``~key``."""

@@ -147,10 +147,10 @@ def _hit(space: Workspace, passage: Passage, pattern: re.Pattern[str]) -> Hit:
     end, lead = start + _SNIPPET, "…" * bool(start)
     spans = [match.span() for match in pattern.finditer(folded, start, end)]
     catalog = space.catalog
-    node = catalog.nodes[passage.node]
+    node, caller = catalog.nodes[passage.node], catalog.callers.get(passage.node)
     return Hit(
         node.id,
-        catalog.label(node.id),
+        catalog.label(caller.start if caller and node.hidden else node.id),
         catalog.task_of[node.id],
         node.source,
         node.project or None,

@@ -82,29 +82,37 @@ def list_sessions(
         space: Where to look.
         filters: The period, project and source.
         limit: The most rows to give.
-        **wanted: A value that the task's ``agent``, ``status`` or ``entity`` must have.
+        **wanted: A value that ``agent``, ``status`` or ``entity`` must have. Then the rows are
+            the outermost sessions that have them all, at any depth.
     """
-    catalog = space.catalog
-    parts: dict[str, list[Tally]] = defaultdict(list)
+    catalog, top_of = space.catalog, dict[str, str]()
+    members: dict[str, list[Node]] = defaultdict(list)
+    tests = [(name, value) for name, value in wanted.items() if value]
+    for id_ in catalog.task_of:  # parents come before their children
+        node, caller = catalog.nodes[id_], catalog.callers.get(id_)
+        if caller and caller.start in top_of:
+            top_of[id_] = top_of[caller.start]
+        elif all(_has(getattr(node, name), value) for name, value in tests):
+            top_of[id_] = id_
+        if id_ in top_of:
+            members[top_of[id_]].append(node)
+    parts: dict[str | None, list[Tally]] = defaultdict(list)
     for bucket in select(space, filters, "node"):
-        parts[catalog.task_of[bucket.node]].append(bucket.tally)
+        parts[top_of.get(bucket.node)].append(bucket.tally)
 
-    def passes(task: str) -> bool:
-        top = catalog.nodes[task]
-        if not all(_has(getattr(top, name), value) for name, value in wanted.items() if value):
-            return False
-        idle = not top.absent and filters.admits(top) and filters.covers(top.ended)
-        return task in parts or idle
+    def passes(top: Node) -> bool:
+        return top.id in parts or (
+            not top.absent and filters.admits(top) and filters.covers(top.ended)
+        )
 
-    tasks = sorted(
-        ((catalog.last_active(t), t) for t in catalog.members if passes(t)), reverse=True
-    )
+    listed = (some for some in members.values() if passes(some[0]))
+    tasks = sorted(((max(n.ended for n in some), some[0].id) for some in listed), reverse=True)
     rows = [
         _row(
             catalog,
             catalog.nodes[task],
             ended,
-            sum(not node.hidden for node in catalog.members[task][1:]),
+            sum(not node.hidden for node in members[task][1:]),
             sums.add(parts.get(task, ())),
         )
         for ended, task in tasks[: limit or None]

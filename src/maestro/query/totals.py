@@ -62,5 +62,5 @@ def dollars(cost: int | None) -> float | None:
 def unpriced(models: Iterable[str]) -> list[Notice]:
     """Name the models whose calls have no cost. Logs that name no model are marked only."""
     names = ", ".join(sorted(set(models) - {"unknown"}))
-    remedy = "try maestro prices update, or give rates in prices.toml"
-    return [Notice(f"no price is known for {names}: {remedy}")] if names else []
+    remedy = "unless cost tracking was off, try maestro prices update or give rates in prices.toml"
+    return [Notice(f"calls to {names} have no price: {remedy}")] if names else []

@@ -198,19 +198,12 @@ class Transcripts:
                 stop = max([limit.position, *(tool.result_position for tool in tools)])
         unseen_steps, unseen_tools = {s.key: s for s in steps}, {t.key: t for t in tools}
         found: dict[tuple[str, str, str], Moment] = {}
-        units = self.space.units
-        spare = [
-            f
-            for f in graph.catalog.files.get(node, ())
-            if f in units and units[f].source == "bundle"
-        ]
         read = []
-        for file in dict.fromkeys([*files, *spare]):
-            if file not in files and not unseen_steps:  # an archive has what a log has since lost
-                break
-            facts, by_node = self.facts(file, stop)
+        for file in self._witnesses(node, files, unseen_steps):
+            facts, by_node = self.facts(file, stop if file in files else None)
             read.append(file)
-            held = by_node.values() if graph.nodes[node].absent else [by_node.get(node, [])]
+            copied = node not in facts.nodes or facts.nodes[node].absent
+            held = by_node.values() if copied else [by_node.get(node, [])]
             for moment in (moment for moments in held for moment in moments):
                 mine = self._claim(moment, node, facts, unseen_steps, unseen_tools)
                 if mine and (file in files or mine.steps or mine.tools):
@@ -220,6 +213,16 @@ class Transcripts:
         bare = self._bare(node, unseen_steps, unseen_tools, with_prompts=not files)
         moments = [*found.values(), *bare]
         return sorted(moments, key=lambda m: m.time) if bare or len(read) > 1 else moments
+
+    def _witnesses(self, node: str, files: list[int], unseen: dict[str, Step]) -> Iterator[int]:
+        """Yield a node's files, then any archive or fork that has calls which those have lost."""
+        yield from files
+        graph, units = self.graph, self.space.units
+        for file in graph.catalog.files.get(node, ()):
+            if unseen and file in units and file not in files:
+                counted = (step.key for step in graph.ledgers[file].steps)
+                if units[file].source == "bundle" or not unseen.keys().isdisjoint(counted):
+                    yield file
 
     def _claim(
         self,

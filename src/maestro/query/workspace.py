@@ -77,7 +77,12 @@ class Workspace:
         if target is not None and target != LATEST:
             if "://" in target:  # and is not repeated, since it may hold a password
                 raise TargetError("a URL is no target: a database's goes after --db")
-            return catalog.find(target)
+            try:
+                return catalog.find(target)
+            except TargetError:
+                if os.path.isdir(target):
+                    raise TargetError(f"{target} is a folder: name a log in it") from None
+                raise
         tasks = [
             task
             for task, members in catalog.members.items()

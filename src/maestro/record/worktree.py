@@ -67,14 +67,17 @@ def _start(folder: str, scratch: str) -> tuple[_Tree, str] | None:
 
 @guarded
 def _finish(tree: _Tree, before: str, changes: list[dict[str, Any]]) -> None:
-    compare = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", before, tree.snapshot())
-    fields = os.fsdecode(tree.git(*compare, "-z", "--name-status")).split("\0")
-    for status, name in zip(fields[::2], fields[1::2], strict=False):
-        patch = tree.git(*compare, "-p", "--", name) if len(changes) < _MOST_DIFFS else b""
+    compare = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", before, tree.snapshot())
+    fields = iter(os.fsdecode(tree.git(*compare, "-z", "--name-status")).split("\0"))
+    while status := next(fields):
+        names = [next(fields) for _ in range(1 + status.startswith("R"))]
+        patch = tree.git(*compare, "-p", "--", *names) if len(changes) < _MOST_DIFFS else b""
         diff = patch.decode(errors="replace") if 0 < len(patch) <= MAX_DIFFED else None
-        operation = _OPERATIONS.get(status, "modify")
-        change = entries.track_file_modification(os.path.join(tree.top, name), operation, diff)
-        changes.append(change | {"observed": True})
+        *earlier, path = (os.path.join(tree.top, name) for name in names)
+        change = entries.track_file_modification(path, _OPERATIONS.get(status, "modify"), diff)
+        changes.append(
+            change | {"observed": True} | ({"moved_from": earlier[0]} if earlier else {})
+        )
 
 
 @contextlib.contextmanager

@@ -1,26 +1,36 @@
 """``why``, ``failures`` and ``search``, for a terminal."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from datetime import tzinfo
 from itertools import groupby
 
+from msgspec import structs
+
 from maestro.query.catalog import short_id
 from maestro.query.failures import Failure, FailuresReport
 from maestro.query.search import Hit, SearchReport
+from maestro.query.totals import Totals
 from maestro.query.why import WhyLine, WhyReport
 from maestro.render import figures
 from maestro.render.figures import plural, when
 from maestro.render.sessions import summary
-from maestro.render.terminal import clean, columns, fit, pad, paint, tilde, width, wrap
+from maestro.render.terminal import clean, columns, fit, one_line, pad, paint, tilde, width, wrap
 
 _CONFIDENCE = {"exact": "green", "likely": "yellow", "none": "dim"}
 _AGENTS_SHOWN = 3
 
 
-def _go(session: str, step: str | None, indent: str) -> str:
-    name = fit(short_id(session), 40)
-    return indent + paint(f"maestro ws timeline {name} --step {step}", "dim")
+def _go(session: str, step: str | None, indent: str, file: str | None = None) -> str:
+    """Give the command that shows a step, which may lie in a file that is not indexed."""
+    name = file or (session if "/" in session else short_id(session))
+    words = [
+        "maestro ws timeline",
+        shlex.quote(one_line(name)),
+        *["--include-children"] * bool(file),
+    ]
+    return indent + paint(f"{' '.join(words)} --step {step}", "dim")
 
 
 def _code(line: WhyLine, room: int) -> str:
@@ -87,18 +97,24 @@ def why_file(report: WhyReport) -> Iterator[str]:
 
 
 def _price_note(report: WhyReport) -> Iterator[str]:
-    spent = (line.request_totals for line in report.lines if line.request_totals)
-    notes = dict.fromkeys(note for totals in spent for note in figures.notes(totals))
+    spent = {
+        (line.chain[0].session, line.chain[0].time): line.request_totals
+        for line in report.lines
+        if line.request_totals
+    }
+    columns_ = zip(*map(structs.astuple, spent.values()), strict=True)
+    whole = [sum(figure or 0 for figure in column) for column in columns_]
+    notes = figures.notes(Totals(*whole)) if whole else []
     return (line for note in notes for line in wrap(note, style="dim"))
 
 
-def failures(report: FailuresReport, limit: int) -> Iterator[str]:
+def failures(report: FailuresReport, limit: int, file: str | None) -> Iterator[str]:
     """Draw the failures, the most expensive first, then the tasks and agents that had them."""
     if not report.failures:
         yield "Nothing went wrong here: no failed tool call, API error or loop."
         return
     for failure in report.failures[: limit or None]:
-        yield from (*_failure(failure), "")
+        yield from (*_failure(failure, file), "")
     if 0 < limit < len(report.failures):
         yield from (
             paint(f"and {len(report.failures) - limit:,} more; --limit 0 shows all", "dim"),
@@ -114,7 +130,7 @@ def failures(report: FailuresReport, limit: int) -> Iterator[str]:
     yield from (line for note in figures.notes(report.totals) for line in wrap(note, style="dim"))
 
 
-def _failure(failure: Failure) -> Iterator[str]:
+def _failure(failure: Failure, file: str | None) -> Iterator[str]:
     spent = figures.cost(failure.totals)
     if failure.totals.cost_usd is None:
         spent = f"{figures.tokens(failure.totals)} tokens"
@@ -131,7 +147,7 @@ def _failure(failure: Failure) -> Iterator[str]:
         yield "  in " + paint(" › ".join(fit(label, room) for label in path), "cyan") + share
     if (more := len(failure.agents) - _AGENTS_SHOWN) > 0:
         yield f"  and in {more:,} more"
-    yield _go(failure.agents[0].session, failure.agents[0].step, "  ")
+    yield _go(failure.agents[0].session, failure.agents[0].step, "  ", file)
 
 
 def search(report: SearchReport, zone: tzinfo | None = None) -> Iterator[str]:

@@ -178,7 +178,7 @@ class History:
             Strand(path, some, observed)
             for path, lineage in lineages.items()
             for observed in (False, True)
-            if (some := [c for _, c in lineage if c.edit and c.tool.startswith("~~") == observed])
+            if (some := [c for _, c in lineage if c.edit and c.observed == observed])
         ]
 
     def _read(self, file: int, changes: list[FileChange]) -> None:
