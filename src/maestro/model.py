@@ -1,6 +1,6 @@
 """The records that every reader yields. Nothing after a reader knows a log format.
 
-The index stores these by position, so a new field goes last and has a default.
+The index stores these by position, so a new field goes last, with a default that never changes.
 Times are those of ``maestro.clock``. Money is whole nanodollars, so that sums are exact.
 """
 
@@ -31,7 +31,7 @@ class Notice(Struct, frozen=True, order=True):
     path: str | None = None
 
 
-class Record(Struct, array_like=True, gc=False):
+class Record(Struct, array_like=True, omit_defaults=True, gc=False):
     """The base of records that the index stores in bulk."""
 
 

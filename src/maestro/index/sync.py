@@ -79,7 +79,9 @@ class Sync:
             self.db.executemany("UPDATE files SET present = 0 WHERE id = ?", zip(gone))
             dirty = [*gone, *self._refresh()]
             sizes = [_size(unit, known.get(unit.path)) for unit in changed]
-            with workers.pool(self.parallel and sum(sizes) > _LARGE) as spread:
+            if large := self.parallel and sum(sizes) > _LARGE:
+                sources.prepare(changed)
+            with workers.pool(large) as spread:
                 dirty += self._scan(list(zip(changed, sizes, strict=True)), known, spread)
                 self._settle(dirty, spread)
 

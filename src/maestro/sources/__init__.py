@@ -4,7 +4,7 @@ Readers are imported when they are needed, so that a command with nothing new to
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -59,6 +59,13 @@ def _read_whole(unit: Unit, earlier: Facts | None, text: bool, stop: int | None 
         unit.path, earlier, text, stop
     )
     return facts
+
+
+def prepare(units: Iterable[Unit]) -> None:
+    """Load what scanning some units needs, so that workers forked afterwards need not each do so."""
+    for module in {unit.source for unit in units}:
+        import_module(f"maestro.sources.{module}")
+    import_module("maestro.sources.masking").for_index(Facts())
 
 
 def scan(unit: Unit, earlier: Facts | None) -> Facts:

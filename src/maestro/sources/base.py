@@ -113,15 +113,17 @@ class LineReader(Generic[Row, State]):
     def read_from(self, file: IO[bytes], stop: int | None) -> None:
         """Feed each record of an open file. An unfinished last line is left for next time."""
         facts = self.facts
-        for block, length in lines.blocks(file, not self.path.endswith(PACKED)):
+        for block, start, end in lines.runs(file, not self.path.endswith(PACKED)):
             facts.marks.append((facts.records, facts.offset))
             if block is None:
                 self.skip(f"is longer than {lines.MAX_LINE >> 20} MB")
-            elif lines.may_be_too_deep(block) or not self._feed_all(memoryview(block)[:length]):
-                if not all(map(self._read_line, lines.split(block, length))):
+            elif lines.may_be_too_deep(block, start, end) or not self._feed_all(
+                memoryview(block)[start:end]
+            ):
+                if not all(map(self._read_line, lines.split(block, start, end))):
                     return
-                length = 0
-            facts.offset += length
+                end = start
+            facts.offset += end - start
             if stop is not None and facts.records >= stop:
                 return
 

@@ -16,7 +16,8 @@ MAX_DEPTH = 500
 MAX_EXPANSION = 200
 FREE_EXPANSION = 32 << 20  # a compressed file may always grow this large
 CHUNK = 1 << 20
-BLOCK = 120 << 10  # small enough to stay in the processor's cache and off mmap
+BLOCK = 512 << 10  # read at a time
+RUN = 96 << 10  # decoded at a time, and the distance between marks
 
 _CLOSERS = bytes.maketrans(b"]", b"}")
 _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -61,14 +62,21 @@ def opened(path: str) -> Iterator[IO[bytes]]:
             raise Unreadable(f"the compressed data is damaged ({error})") from None
 
 
-def blocks(file: IO[bytes], plain: bool) -> Iterator[tuple[bytes | None, int]]:
-    """Yield data with the length of the whole lines that it starts with; None for one too long.
+def runs(file: IO[bytes], plain: bool) -> Iterator[tuple[bytes | None, int, int]]:
+    """Yield data with the start and end of a run of whole lines in it; None for a line too long."""
+    for block, length in _blocks(file, plain):
+        start = 0
+        while start < length:
+            end = (block.find(b"\n", start + RUN, length) + 1 if block else 0) or length
+            yield block, start, end
+            start = end
 
-    In a ``plain`` file it steps back to the last line's end, which spares a copy of every block.
-    """
+
+def _blocks(file: IO[bytes], plain: bool) -> Iterator[tuple[bytes | None, int]]:
+    """Yield data with the length of the whole lines that it starts with."""
     while block := file.read(BLOCK):
         if plain and (end := block.rfind(b"\n") + 1):
-            file.seek(end - len(block), os.SEEK_CUR)
+            file.seek(end - len(block), os.SEEK_CUR)  # which spares a copy of every block
             yield block, end
             continue
         part = file.readline(CHUNK)
@@ -88,18 +96,18 @@ def blocks(file: IO[bytes], plain: bool) -> Iterator[tuple[bytes | None, int]]:
         yield line, length
 
 
-def split(block: bytes, length: int) -> list[bytes]:
+def split(block: bytes, start: int, end: int) -> list[bytes]:
     """Split on 0x0A alone: other line separators occur raw inside strings."""
-    return [block] if isinstance(block, bytearray) else io.BytesIO(block[:length]).readlines()
+    return [block] if isinstance(block, bytearray) else io.BytesIO(block[start:end]).readlines()
 
 
-def may_be_too_deep(data: bytes) -> bool:
+def may_be_too_deep(data: bytes, start: int = 0, end: int | None = None) -> bool:
     """Tell whether a sample of the bytes shows a long run of closing brackets.
 
     Measuring every line would double the time of a scan. Nesting that closes in some other way is
     caught by the decoders' own recursion limits.
     """
-    return b"}}}}" in data[:: MAX_DEPTH // 4].translate(_CLOSERS)
+    return b"}}}}" in data[start : end : MAX_DEPTH // 4].translate(_CLOSERS)
 
 
 def too_deep(data: bytes) -> bool:
