@@ -16,7 +16,7 @@ def run(bench: Bench) -> Iterator[Figure]:
         return functools.partial(timed, *command)
 
     tree, shared, large = bench.race(
-        prov(2000, "tree"), prov(2000, "layered"), prov(20_000, "tree"), rounds=3
+        prov(2000, "tree"), prov(2000, "layered"), prov(20_000, "tree")
     )
     yield Figure("2,000 jobs as a tree, CPU seconds", tree.cpu, None)
     yield ratio("2,000 with shared dependencies / as a tree", shared.wall, tree.wall, 3)

@@ -35,3 +35,14 @@ def test_the_listed_names_are_the_public_ones(name):
 def test_the_readme_shows_what_the_demo_prints(cli):
     shown = (ROOT / "README.md").read_text().split("```text\n")[1].split("```")[0]
     assert shown in cli("demo")
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    text = page.read_text()
+    assert text.startswith("# ")
+    for name, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", text):
+        assert (linked := page.parent / name).exists()
+        assert not anchor or f"# {anchor}\n" in linked.read_text().lower()
