@@ -80,9 +80,8 @@ class Requests:
                         lot_of[turn][1].append(item)
             self._costs[request.node] = {asked: sums.tally(*lot) for asked, lot in lots.items()}
         costs = self._costs[request.node]
-        whole = (
-            not request.time or self.catalog.nodes[request.node].adopts
-        )  # a command is one request
+        # A recorded command is one request, though its breadcrumb is written last.
+        whole = not request.time or self.catalog.nodes[request.node].adopts
         return sums.add(costs.values()) if whole else costs.get(request.time, sums.ZERO)
 
     def model(self, node: str, key: str) -> str | None:
