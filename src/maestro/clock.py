@@ -8,7 +8,7 @@ from maestro.errors import UsageError
 
 HOUR = 3_600_000
 DAY = 24 * HOUR
-_LATEST = 253_402_000_000_000  # late in the year 9999, with room for any zone's offset
+LATEST = 253_402_000_000_000  # late in the year 9999, with room for any zone's offset
 _UNITS = {"m": 60_000, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 
 
@@ -17,13 +17,18 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
+def timestamp() -> str:
+    """Return the present time as breadcrumbs and sessions store it: ISO 8601, with its offset."""
+    return datetime.now().astimezone().isoformat(timespec="microseconds")
+
+
 def parse(text: object, default: int = 0) -> int:
     """Read an ISO 8601 time, taking one with no offset as local."""
     try:
         moment = round(datetime.fromisoformat(text).timestamp() * 1000)  # type: ignore[arg-type]
     except (TypeError, ValueError, OverflowError, OSError):
         return default
-    return moment if 0 < moment < _LATEST else default
+    return moment if 0 < moment < LATEST else default
 
 
 def iso(moment: int) -> str | None:

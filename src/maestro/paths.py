@@ -65,6 +65,11 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def last_part(path: str) -> str:
+    """Return the name at the end of a recorded path, whichever system wrote it."""
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
 def stamp(path: str) -> str:
     """Return a value that changes when a file does; empty if there is no such file."""
     try:

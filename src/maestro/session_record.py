@@ -2,8 +2,9 @@
 
 import enum
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
+
+from maestro import clock
 
 
 class SessionStatus(enum.StrEnum):
@@ -26,11 +27,6 @@ class SessionType(enum.StrEnum):
     DISCUSSION = "discussion"
     ANALYZE = "analyze"
     FIX = "fix"
-
-
-def now() -> str:
-    """Return the present time as sessions store it."""
-    return datetime.now().astimezone().isoformat(timespec="microseconds")
 
 
 @dataclass
@@ -63,8 +59,8 @@ class WorkSession:
     children_wsession_ids: list[str] = field(default_factory=list)
     status: str = "running"
     state: str = "running"
-    created: str = field(default_factory=now)
-    modified: str = field(default_factory=now)
+    created: str = field(default_factory=clock.timestamp)
+    modified: str = field(default_factory=clock.timestamp)
     created_at: str | None = None
     closed_at: str | None = None
     purpose: str | None = None
@@ -90,6 +86,10 @@ def state_of(status: str) -> str:
 
 def set_status(session: WorkSession, status: SessionStatus) -> WorkSession:
     """Change a session's status, with all that follows from it, without saving."""
-    session.status, session.state, session.modified = status.value, state_of(status), now()
+    session.status, session.state, session.modified = (
+        status.value,
+        state_of(status),
+        clock.timestamp(),
+    )
     session.closed_at = session.modified if session.state == "closed" else None
     return session

@@ -8,13 +8,12 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from maestro import paths, redact, store
+from maestro import clock, paths, redact, store
 from maestro.plain import plain
 from maestro.session_record import (
     SessionStatus,
     SessionType,
     WorkSession,
-    now,
     set_status,
     state_of,
 )
@@ -131,7 +130,7 @@ def save_session(session: WorkSession, session_path: StrPath | None = None) -> N
     session.path = os.path.abspath(
         path or os.path.join(store.folder(store.root(), session.session_id), "session.json")
     )
-    session.modified, session.state = now(), state_of(session.status)
+    session.modified, session.state = clock.timestamp(), state_of(session.status)
     fields = {"version": VERSION} | plain(session)
     del fields["path"]
     try:

@@ -84,6 +84,11 @@ class Graph:
         """Return a node and all that it set off or imported whole."""
         return [id_ for id_ in self._walk(start) if id_ in self.nodes]
 
+    def hidden_under(self, id_: str) -> list[str]:
+        """Return the hidden nodes whose calls are shown as a node's own."""
+        ends = (edge.end for edge in self.edges[id_] if not edge.borrowed)
+        return [end for end in dict.fromkeys(ends) if self.nodes[end].hidden]
+
     def _walk(self, start: str, borrowing: bool = True) -> list[str]:
         found, queue = {start: None}, deque([start])
         while queue:

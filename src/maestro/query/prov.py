@@ -108,7 +108,7 @@ def describe(graph: Graph) -> ProvReport:
 
     for id_, node in graph.nodes.items():
         own, aggregate, inherited = figures[id_]
-        hidden = {e.end for e in graph.edges[id_] if graph.nodes[e.end].hidden and not e.borrowed}
+        hidden = graph.hidden_under(id_)
         component = sums.add([own, *(figures[other].own for other in hidden)]) if hidden else own
         logs = catalog.logs(id_)
         nodes.append(

@@ -50,8 +50,7 @@ def in_group(space: Workspace, filters: Filters, wanted: dict[str, str]) -> Iter
 def behind(graph: Graph, id_: str, part: Part) -> list[Step]:
     """Return the calls in one of a node's figures. Its own take in those of its hidden logs."""
     if part == "own":
-        hidden = (e.end for e in graph.edges[id_] if graph.nodes[e.end].hidden and not e.borrowed)
-        return [step for one in dict.fromkeys((id_, *hidden)) for step in graph.own_steps(one)]
+        return [step for one in (id_, *graph.hidden_under(id_)) for step in graph.own_steps(one)]
     reached = graph.reached(id_)
     keys = {step.key for one in reached for step in graph.own_steps(one)}
     keys.update(key for one in reached for key in graph.held.get(one, ()))

@@ -194,7 +194,7 @@ class Transcripts:
             tools = [
                 tool for tool in tools if (tool.time, tool.position) < (limit.time, limit.position)
             ]
-            if all(graph.counted_in(files[0], step.key) for step in steps[-1:]):
+            if graph.counted_in(files[0], steps[-1].key):
                 stop = max([limit.position, *(tool.result_position for tool in tools)])
         unseen_steps, unseen_tools = {s.key: s for s in steps}, {t.key: t for t in tools}
         found: dict[tuple[str, str, str], Moment] = {}

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any, overload
 
+from maestro import clock
 from maestro.crumb import Breadcrumb
 from maestro.plain import plain
 from maestro.record import entries, factory, memory, scope, sessions, weave, wrapper, writer
@@ -69,7 +70,7 @@ def _attach(here: scope.Scope, tools: list[dict[str, Any]], files: list[dict[str
         here.frame.tools += tools
         here.frame.files += files
     elif (tools or files) and (options := wrapper.automatic()):
-        crumb = Breadcrumb(entries.now(), factory.new_id(), "", "", tools, files, kind="action")
+        crumb = Breadcrumb(clock.timestamp(), factory.new_id(), "", "", tools, files, kind="action")
         factory.account(crumb, None, False, None)
         writer.write(crumb, sessions.place_for(here), options)
 

@@ -4,6 +4,7 @@ import json
 import os
 from typing import Any
 
+from maestro import clock
 from maestro.crumb import Breadcrumb
 from maestro.model import as_text
 from maestro.plain import describe, plain
@@ -49,7 +50,7 @@ class Capture:
             return
         place = sessions.place_for(self.scope)
         crumb = Breadcrumb(
-            entries.now(), factory.new_id(), cwd=os.getcwd(), kind="call", payload={}
+            clock.timestamp(), factory.new_id(), cwd=os.getcwd(), kind="call", payload={}
         )
         crumb.model_used = str(self.model or "unknown")
         response, final = self._response()

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from maestro import settings, work_session
+from maestro import clock, settings, work_session
 from maestro.crumb import Breadcrumb
-from maestro.record import entries, factory, process, scope, sessions, worktree, writer
+from maestro.record import factory, process, scope, sessions, worktree, writer
 from maestro.record.guard import guarded
 from maestro.session_record import set_status
 from maestro.work_session import SessionStatus, StrPath, WorkSession
@@ -144,7 +144,7 @@ def _conclude(opened: WorkSession, line: str, status: int, changes: list[dict[st
     elif status:
         set_status(opened, SessionStatus.FAILED)
     crumb = Breadcrumb(
-        entries.now(), factory.new_id(), line, f"Exit status {status}", kind="command"
+        clock.timestamp(), factory.new_id(), line, f"Exit status {status}", kind="command"
     )
     crumb.files_modified, crumb.cwd = changes, opened.cwd
     factory.account(crumb, None, False, None)

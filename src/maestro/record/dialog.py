@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from maestro import settings
+from maestro import clock, settings
 from maestro.crumb import Breadcrumb
 from maestro.record import costs, entries, factory, wire
 
@@ -55,7 +55,7 @@ def _breadcrumb(turn: list[wire.Said]) -> Breadcrumb:
     def spoken(*roles: str) -> str:
         return "\n\n".join(said.text for said in turn if said.role in roles and said.text)
 
-    crumb = Breadcrumb(entries.now(), factory.new_id(), spoken("user"), spoken("assistant"))
+    crumb = Breadcrumb(clock.timestamp(), factory.new_id(), spoken("user"), spoken("assistant"))
     results = {result["id"]: result for said in turn for result in said.results}
     for tool in (tool for said in turn for tool in said.tools):
         outcome = results.get(tool["id"]) or results.get(tool["tool"]) or {"pending": True}
@@ -90,7 +90,7 @@ def merge_turns(steps: list[Breadcrumb]) -> list[Breadcrumb]:
     kept = ("call_id", "model_used", "token_count", "cost", "cost_basis", "usage", "timestamp")
     for step in steps:
         if not turns or step.prompt or step.session_id != turns[-1].session_id:
-            turns.append(Breadcrumb(entries.now(), factory.new_id(), step.prompt, usage="none"))
+            turns.append(Breadcrumb(clock.timestamp(), factory.new_id(), step.prompt, usage="none"))
             turns[-1].original_timestamp, turns[-1].session_id = step.timestamp, step.session_id
         turn = turns[-1]
         turn.response = "\n\n".join(filter(None, (turn.response, step.response)))

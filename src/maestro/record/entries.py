@@ -1,9 +1,9 @@
 """The entries of ``tools_called`` and ``files_modified``."""
 
 import os
-from datetime import datetime
 from typing import Any
 
+from maestro import clock
 from maestro.plain import describe, plain
 from maestro.work_session import StrPath
 
@@ -13,11 +13,6 @@ _VERBS = {
     "modify": ("edit", "replace", "insert", "append", "modify", "update"),
     "delete": ("delete", "remove"),
 }
-
-
-def now() -> str:
-    """Return the system clock's time in ISO 8601, with its offset."""
-    return datetime.now().astimezone().isoformat(timespec="microseconds")
 
 
 def capture_tool_call(
@@ -35,7 +30,7 @@ def capture_tool_call(
         ``tool``, ``args``, ``result``, ``error`` and ``timestamp``, fit for JSON.
     """
     entry = {"tool": tool_name, "args": plain(tool_args), "result": plain(tool_result)}
-    return entry | {"error": describe(error), "timestamp": now()}
+    return entry | {"error": describe(error), "timestamp": clock.timestamp()}
 
 
 def track_file_modification(
@@ -59,7 +54,13 @@ def track_file_modification(
         raise ValueError(f"operation must be create, modify or delete, not {operation!r}")
     path = os.fspath(file_path)
     size = os.path.getsize(path) if operation != "delete" and os.path.isfile(path) else None
-    return {"path": path, "operation": operation, "diff": diff, "timestamp": now(), "size": size}
+    return {
+        "path": path,
+        "operation": operation,
+        "diff": diff,
+        "timestamp": clock.timestamp(),
+        "size": size,
+    }
 
 
 def unified_diff(path: str, before: str, after: str) -> str:

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from maestro import settings
+from maestro import clock, settings
 from maestro.crumb import Breadcrumb
 from maestro.model import as_text
 from maestro.plain import describe, plain
@@ -53,7 +53,7 @@ def create_breadcrumb(
     Returns:
         The breadcrumb.
     """
-    crumb = Breadcrumb(entries.now(), new_id(), as_text(plain(prompt)), cwd=os.getcwd())
+    crumb = Breadcrumb(clock.timestamp(), new_id(), as_text(plain(prompt)), cwd=os.getcwd())
     said = answer(crumb, plain(response))
     if tools_called is not None:
         crumb.tools_called = list(tools_called)

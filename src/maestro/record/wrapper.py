@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple, overload
 
-from maestro import redact, settings
+from maestro import clock, redact, settings
 from maestro.crumb import Breadcrumb
 from maestro.model import as_text
 from maestro.plain import describe, plain
-from maestro.record import entries, factory, scope, sessions, streams, weave, wire, writer
+from maestro.record import factory, scope, sessions, streams, weave, wire, writer
 from maestro.record.guard import guarded
 from maestro.record.weave import F
 from maestro.work_session import WorkSession
@@ -105,7 +105,7 @@ class _Call:
     def ended(self, result: Any, error: BaseException | None) -> None:
         options, frame, arguments = self.options, self.frame, self.arguments
         frame.open = False
-        crumb = Breadcrumb(entries.now(), factory.new_id(), _prompt(arguments), cwd=os.getcwd())
+        crumb = Breadcrumb(clock.timestamp(), factory.new_id(), _prompt(arguments), cwd=os.getcwd())
         if isinstance(arguments.get("model"), str):
             crumb.model_used = arguments["model"]
         response, final = self._response(plain(result))

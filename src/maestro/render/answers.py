@@ -96,7 +96,7 @@ def why_file(report: WhyReport) -> Iterator[str]:
     yield from _price_note(report)
 
 
-def _price_note(report: WhyReport) -> Iterator[str]:
+def _price_note(report: WhyReport) -> list[str]:
     spent = {
         (line.chain[0].session, line.chain[0].time): line.request_totals
         for line in report.lines
@@ -104,8 +104,7 @@ def _price_note(report: WhyReport) -> Iterator[str]:
     }
     columns_ = zip(*map(structs.astuple, spent.values()), strict=True)
     whole = [sum(figure or 0 for figure in column) for column in columns_]
-    notes = figures.notes(Totals(*whole)) if whole else []
-    return (line for note in notes for line in wrap(note, style="dim"))
+    return figures.note_lines(Totals(*whole)) if whole else []
 
 
 def failures(report: FailuresReport, limit: int, file: str | None) -> Iterator[str]:
@@ -127,7 +126,7 @@ def failures(report: FailuresReport, limit: int, file: str | None) -> Iterator[s
     }
     found = ", ".join(plural(number, noun) for noun, number in counts.items() if number)
     yield from wrap(f"{found}. Spent on them: {summary(report.totals)}")
-    yield from (line for note in figures.notes(report.totals) for line in wrap(note, style="dim"))
+    yield from figures.note_lines(report.totals)
 
 
 def _failure(failure: Failure, file: str | None) -> Iterator[str]:

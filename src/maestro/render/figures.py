@@ -1,6 +1,5 @@
 """Numbers and times as people read them, with the marks that say how sure they are."""
 
-from collections.abc import Iterator
 from datetime import tzinfo
 
 from maestro import clock, pricing
@@ -79,7 +78,12 @@ def notes(totals: Totals) -> list[str]:
     return found + [pricing.NOTE] * (totals.calls > totals.unpriced_calls)
 
 
-def footnotes(totals: Totals) -> Iterator[str]:
+def note_lines(totals: Totals) -> list[str]:
+    """Draw those notes."""
+    return [line for note in notes(totals) for line in wrap(note, style="dim")]
+
+
+def footnotes(totals: Totals) -> list[str]:
     """Draw those notes below a table."""
-    for number, note in enumerate(notes(totals)):
-        yield from [""] * (number == 0) + wrap(note, style="dim")
+    lines = note_lines(totals)
+    return ["", *lines] if lines else []

@@ -51,7 +51,7 @@ def listing(report: SessionList, zone: tzinfo | None = None) -> Iterator[str]:
     some = f"The latest {len(report.sessions)} of " * (len(report.sessions) < report.count)
     yield ""
     yield f"{some}{plural(report.count, 'task')}: {summary(report.totals)}"
-    yield from (line for note in figures.notes(report.totals) for line in wrap(note, style="dim"))
+    yield from figures.note_lines(report.totals)
 
 
 def summary(totals: Totals) -> str:

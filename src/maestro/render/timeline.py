@@ -49,7 +49,7 @@ def draw(report: Timeline) -> Iterator[str]:
     yield ""
     spent = f"{figures.tokens(report.totals)} tokens, {figures.cost(report.totals)}"
     yield f"{some}{plural(total, 'breadcrumb')}: {spent}"
-    yield from (line for note in figures.notes(report.totals) for line in wrap(note, style="dim"))
+    yield from figures.note_lines(report.totals)
 
 
 def _title(report: Timeline) -> Iterator[str]:

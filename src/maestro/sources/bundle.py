@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from maestro import clock
 from maestro.crumb import dict_to_breadcrumb
 from maestro.errors import BundleError
 from maestro.model import HEARSAY, Edge, Facts, Message, Node, R, as_text, from_named
@@ -12,8 +13,6 @@ from maestro.sources import bundle_zip
 from maestro.sources.base import MISSHAPEN
 from maestro.sources.breadcrumbs import Trail
 from maestro.sources.bundle_zip import EDGES, SESSIONS, Bundle, Entry
-
-_LATEST = 253_402_000_000_000
 
 
 def read(path: str, earlier: Facts | None, text: bool, stop: int | None = None) -> Facts:
@@ -40,13 +39,13 @@ def facts_of(bundle: Bundle, member: Callable[[str], bytes], text: bool) -> Fact
         raise
     except (*MISSHAPEN, OverflowError) as error:
         raise bundle.refusal(f"a record in it is damaged ({str(error)[:100]})") from None
-    facts.began = _LATEST  # any log is senior to it
+    facts.began = clock.LATEST  # any log is senior to it
     return facts
 
 
 def _record(blank: R, fields: dict[str, Any], *times: str) -> R:
     record = from_named(blank, fields)
-    if not all(0 <= getattr(record, name) < _LATEST for name in times):
+    if not all(0 <= getattr(record, name) < clock.LATEST for name in times):
         raise ValueError("a time is out of range")
     return record
 

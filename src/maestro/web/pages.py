@@ -10,7 +10,7 @@ import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from maestro import clock
+from maestro import clock, paths
 from maestro.model import as_text
 from maestro.query.calls import gist
 from maestro.query.catalog import handle, short_id
@@ -104,7 +104,7 @@ def environment() -> jinja2.Environment:
         error_of,
     )
     env.filters.update({f.__name__: f for f in (*numbers, *texts, dollars, figures.notes)})
-    env.filters.update(when=_when, name=lambda path: re.split(r"[\\/]", path or "")[-1])
+    env.filters.update(when=_when, name=lambda path: paths.last_part(path or ""))
     env.globals.update(url=links.url, anchor=links.anchor)
     for name in env.list_templates():
         env.get_template(name)

@@ -210,7 +210,7 @@ class _Blame:
             return 0
         least, most = sorted(shared / sum(map(len, side)) for side in (ours, theirs))
         project = self.requests.catalog.nodes[strand.changes[-1].node].project
-        namesake = re.split(r"[\\/]", project)[-1] == os.path.basename(self.history.root)
+        namesake = paths.last_part(project) == os.path.basename(self.history.root)
         renamed = not strand.path.endswith(os.path.basename(self.history.path))
         if least >= 0.5 or (most >= 0.5 and (shared >= 60 or (namesake and not renamed))):
             return 0.5 + min(least, 1) / 2

@@ -33,10 +33,6 @@ def _slashed(path: str) -> str:
     return path.replace("\\", "/")
 
 
-def _name(path: str) -> str:
-    return _slashed(path).rpartition("/")[2]
-
-
 class History:
     """The edits on record for one file on disk.
 
@@ -71,12 +67,18 @@ class History:
     def _namesakes(self) -> tuple[set[str], Logs]:
         """Return the paths that may be this file's: those that are likely to be, and the others."""
         near, far = set[str](), defaultdict[int, set[str]](set)
-        names, fits = {*map(_name, self.names)}, functools.cache(self._fits)
+        names, fits = {*map(paths.last_part, self.names)}, functools.cache(self._fits)
         for file in {file for name in names for file in self.space.index.editing(name)}:
             project = self._project(file)
             for path in self._edited[file]:
-                if path.endswith(tuple(names)) and _name(path) in names and fits(path, project):
-                    alike = _name(project) == _name(self.root) or "worktree" in path
+                if (
+                    path.endswith(tuple(names))
+                    and paths.last_part(path) in names
+                    and fits(path, project)
+                ):
+                    alike = (
+                        paths.last_part(project) == paths.last_part(self.root) or "worktree" in path
+                    )
                     (near if alike or self.is_here(path) else far[file]).add(path)
         return near, {file: some - near for file, some in far.items()}
 
@@ -123,7 +125,9 @@ class History:
             changes = [c for c in edits.changes if c.path in logs[file] and c.time <= until]
             with contextlib.suppress(OSError):
                 if _is_plain(unit):
-                    screen.read(unit.path, edits.marks, [(_name(c.path), c) for c in changes])
+                    screen.read(
+                        unit.path, edits.marks, [(paths.last_part(c.path), c) for c in changes]
+                    )
                 elif changes:
                     unseen.update(change.path for change in changes)
                     screen.searched += 10 * os.path.getsize(unit.path)
@@ -143,14 +147,16 @@ class History:
                 inside = sorted(path for path in edited if paths.is_within(path, project))
                 here = {path: self.root + path[len(project) :] for path in inside}
                 others = (now for now in list(here.values())[:50] if now not in self.names)
-                if _name(project) != _name(self.root) and not any(map(os.path.exists, others)):
+                if paths.last_part(project) != paths.last_part(self.root) and not any(
+                    map(os.path.exists, others)
+                ):
                     continue
             gone = {path for path, now in here.items() if not os.path.exists(now)} - self._near
             logs |= {f: some for f in files if (some := gone.intersection(self._edited[f]))}
         return logs
 
     def _editing_now(self, path: str) -> list[tuple[int, FileChange]]:
-        files = (file for file in self.space.index.editing(path) if path in self._edited[file])
+        files = (file for file, edited in self._edited.items() if path in edited)
         return [(file, c) for file in files for c in self._edits(file).changes if c.path == path]
 
     def _lineage(self, path: str) -> list[tuple[int, FileChange]]:
@@ -210,9 +216,9 @@ def _is_plain(unit: Unit) -> bool:
 def _match(changes: list[FileChange], read: list[FileChange]) -> None:
     found = defaultdict(list)
     for one in read:
-        found[one.position, _name(one.path)].append(one)
+        found[one.position, paths.last_part(one.path)].append(one)
     for change in changes:
-        if alike := found[change.position, _name(change.path)]:
+        if alike := found[change.position, paths.last_part(change.path)]:
             one = max(alike, key=lambda one: (one.path == change.path, one.tool == change.tool))
             alike.remove(one)
             change.edit = one.edit
