@@ -8,7 +8,8 @@ from benchmarks.harness import MAESTRO, Bench, Env, Figure, output, ratio, timed
 
 _LEFT = """
 import sys
-from maestro.query import why, workspace
+from maestro.graph import workspace
+from maestro.reports import why
 for line in workspace.ask(lambda space: why.as_left(space, sys.argv[1])).lines:
     print(line.text)
 """

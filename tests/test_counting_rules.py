@@ -9,10 +9,10 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maestro.commands.parser import GROUPINGS
+from maestro.graph import reachable
 from maestro.index.sums import add
 from maestro.model import Tally
-from maestro.query import reach
+from maestro.model.groupings import GROUPINGS
 from tests.support.logs import Claude, Codex, jsonl
 
 seeds = given(seed=st.integers(0, 10**6))
@@ -115,7 +115,7 @@ def test_4_a_total_is_over_distinct_reachable_calls_and_cycles_end(graph):
     links = {str(n): [str(other) for other in out] for n, (out, _) in enumerate(graph)}
     holds = {str(n): list(held) for n, (_, held) in enumerate(graph)}
     lots = [Tally(1, 3**n) for n in range(15)]
-    for node, total in reach.sum_behind(links, holds, lots).items():
+    for node, total in reachable.sum_behind(links, holds, lots).items():
         behind = [node]
         for one in behind:
             behind += [other for other in links[one] if other not in behind]

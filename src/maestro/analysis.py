@@ -8,8 +8,9 @@ import os
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from maestro.query import analyst, prov, workspace
-from maestro.query.messages import Corpus, Segment
+from maestro.graph import workspace
+from maestro.graph.messages import Corpus, Segment
+from maestro.reports import analyst, prov
 
 __all__ = [
     "chat_agents",

@@ -5,8 +5,8 @@ import os
 from datetime import date, datetime, time
 from typing import Any
 
-from maestro import store, work_session
-from maestro.crumb import (
+from maestro.breadcrumbs import storage, work_sessions
+from maestro.breadcrumbs.breadcrumb import (
     Breadcrumb,
     dataclass_to_dict,
     dict_to_breadcrumb,
@@ -14,16 +14,16 @@ from maestro.crumb import (
     load_breadcrumb,
     moment,
 )
+from maestro.breadcrumbs.json_data import plain
+from maestro.breadcrumbs.settings import is_breadcrumb_enabled, load_breadcrumb_settings
+from maestro.breadcrumbs.work_sessions import StrPath
 from maestro.errors import BreadcrumbError, TargetError
-from maestro.plain import plain
 from maestro.record.actions import breadcrumb_tool, track_file_changes
 from maestro.record.costs import calculate_cost, estimate_tokens
 from maestro.record.entries import capture_tool_call, track_file_modification
 from maestro.record.factory import create_breadcrumb
 from maestro.record.wrapper import auto_breadcrumb_wrapper
 from maestro.record.writer import write_breadcrumb
-from maestro.settings import is_breadcrumb_enabled, load_breadcrumb_settings
-from maestro.work_session import StrPath
 
 __all__ = [
     "Breadcrumb",
@@ -70,8 +70,8 @@ def list_breadcrumbs(
         ValueError: The id could reach outside the store.
     """
     found = []
-    for folder in store.depth_folders(store.folder(store.root(sessions_dir), session_id)):
-        for name in sorted(store.breadcrumb_names(folder)):
+    for folder in storage.depth_folders(storage.folder(storage.root(sessions_dir), session_id)):
+        for name in sorted(storage.breadcrumb_names(folder)):
             try:
                 found.append(crumb := load_breadcrumb(os.path.join(folder, name)))
                 crumb.session_id = session_id
@@ -116,8 +116,8 @@ def reconstruct_session_timeline(
     """
     found = list_breadcrumbs(session_id, sessions_dir)
     children: dict[str | None, list[str]] = {}
-    for one in work_session.list_sessions(sessions_dir) if include_children else ():
-        if one.session_id != session_id and store.is_valid_id(one.session_id):
+    for one in work_sessions.list_sessions(sessions_dir) if include_children else ():
+        if one.session_id != session_id and storage.is_valid_id(one.session_id):
             children.setdefault(one.parent_session_id, []).append(one.session_id)
     for parent in (family := [session_id]):
         for child in children.pop(parent, ()):
@@ -142,9 +142,9 @@ def get_breadcrumb_summary(session_id: str, sessions_dir: StrPath | None = None)
     Raises:
         ValueError: The id could reach outside the store.
     """
-    from maestro.query import trails
+    from maestro.reports import recorded_summary
 
-    return trails.summary(store.root(sessions_dir), session_id)
+    return recorded_summary.summary(storage.root(sessions_dir), session_id)
 
 
 def parse_ai_dialog(ai_dialog: Any) -> list[Breadcrumb]:
@@ -159,18 +159,19 @@ def parse_ai_dialog(ai_dialog: Any) -> list[Breadcrumb]:
         The breadcrumbs, not yet written. Times from the dialog are in ``original_timestamp``.
     """
     from maestro.record import dialog
-    from maestro.sources import lines, sniff
+    from maestro.sources import pasted
+    from maestro.sources.formats import lines
 
     if isinstance(ai_dialog, os.PathLike) or (
         isinstance(ai_dialog, str) and os.path.isfile(ai_dialog)
     ):
         with lines.opened(path := os.fspath(ai_dialog)) as file:
             text = file.read(lines.MAX_LINE).decode("utf-8-sig", "replace")
-        if sniff.is_log(text) or path.endswith(".chat"):
+        if pasted.log_suffix(text) or path.endswith(".chat"):
             return _from_log(path)
         ai_dialog = text
     if isinstance(ai_dialog, str):
-        if suffix := sniff.is_log(ai_dialog):
+        if suffix := pasted.log_suffix(ai_dialog):
             return _from_log_text(ai_dialog, suffix)
         decoded = lines.loads(ai_dialog)
         messages = decoded.get("messages") if isinstance(decoded, dict) else decoded
@@ -193,8 +194,9 @@ def _from_log_text(text: str, suffix: str) -> list[Breadcrumb]:
 
 def _from_log(path: str) -> list[Breadcrumb]:
     from maestro import sources
-    from maestro.query import timeline, workspace
+    from maestro.graph import workspace
     from maestro.record import dialog
+    from maestro.reports import timeline
 
     try:
         units = sources.identify(path)[:1]

@@ -79,6 +79,16 @@ def stamp(path: str) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
 
 
+def size_in(stamp: str) -> int:
+    """Return the size that a file had when it was stamped."""
+    return int(stamp.partition(":")[0] or 0)
+
+
+def modified_in(stamp: str) -> int:
+    """Return when a stamped file had last been modified, in nanoseconds."""
+    return int(stamp.split(":")[1])
+
+
 def read_typed(path: str) -> str:
     """Read a file that a person wrote, whichever way their editor saved it."""
     with open(path, "rb") as file:

@@ -5,7 +5,7 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from maestro.commands.parser import TASKS
+from maestro.commands.arguments.analyze import TASKS
 from tests.support.logs import Claude
 from tests.support.shop import SECRET
 

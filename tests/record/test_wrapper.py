@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import maestro
 from maestro import auto_breadcrumb_wrapper as recorded
-from maestro import store
 from maestro.breadcrumb import list_breadcrumbs
+from maestro.breadcrumbs import storage
 from maestro.work_session import create_session, list_sessions
 
 
@@ -145,7 +145,7 @@ def test_8_a_full_or_read_only_store_costs_one_warning(monkeypatch, caplog, proj
     def refuse(*args, **options):
         raise OSError(code, os.strerror(code))
 
-    monkeypatch.setattr(store.os, "write" if code == errno.ENOSPC else "mkdir", refuse)
+    monkeypatch.setattr(storage.os, "write" if code == errno.ENOSPC else "mkdir", refuse)
     with maestro.session():
         assert [recorded(len)("abc") for _ in range(3)] == [3, 3, 3]
     assert len(caplog.records) == 1

@@ -8,7 +8,8 @@ import random
 from collections import Counter
 from typing import NamedTuple
 
-from maestro.query import why, workspace
+from maestro.graph import workspace
+from maestro.reports import why
 from tests.support.logs import START, Claude, Codex, hunks
 
 WORDS = "cart item price total tax order user stock rate count name line coupon".split()  # noqa: SIM905

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 
-from maestro.groupings import GROUPINGS
+from maestro.model.groupings import GROUPINGS
 from tests.support.logs import START, Claude, Codex
 from tests.support.postgres import PASSWORD
 from tests.support.scout import diamond

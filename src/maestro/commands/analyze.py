@@ -10,9 +10,9 @@ from maestro.errors import UsageError
 
 def handle_analyze(args: Namespace) -> None:
     """Run one of the analyst's tasks."""
-    from maestro.query import analyst
-    from maestro.query.messages import Corpus
+    from maestro.graph.messages import Corpus
     from maestro.render import analyst as draw
+    from maestro.reports import analyst
 
     ids = [*args.ids, *args.id]
     if (args.task == "message_content") != bool(ids):

@@ -5,12 +5,12 @@ from argparse import Namespace
 
 from maestro.commands import common
 from maestro.errors import UsageError
-from maestro.query.filters import Filters
+from maestro.graph.filters import Filters
 
 
 def handle_why(args: Namespace) -> None:
     """Show which request led to some lines."""
-    from maestro.query.why import Place, why
+    from maestro.reports.why import Place, why
 
     place = Place.parse(args.place)
     report = common.ask(args, lambda space: common.hint_if_empty(space, why(space, place)))
@@ -20,7 +20,7 @@ def handle_why(args: Namespace) -> None:
 
 def handle_failures(args: Namespace) -> None:
     """Show what went wrong."""
-    from maestro.query.failures import all_failures, failures
+    from maestro.reports.failures import all_failures, failures
 
     filters = common.filters(args)
     if args.all or filters._replace(zone=None) != Filters():
@@ -35,7 +35,7 @@ def handle_failures(args: Namespace) -> None:
 
 def handle_search(args: Namespace) -> None:
     """Show where something was said."""
-    from maestro.query.search import search
+    from maestro.reports.search import search
 
     # The shell has taken the quotes off a phrase, which is then one of several arguments.
     words = [

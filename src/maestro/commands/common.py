@@ -9,11 +9,11 @@ from importlib import import_module
 from typing import Any, TypeVar
 
 from maestro.errors import MissingExtraError
-from maestro.index.sync import Progress
+from maestro.graph import workspace
+from maestro.graph.filters import Filters
+from maestro.graph.workspace import Workspace
+from maestro.index.update import Progress
 from maestro.model import Notice, Report
-from maestro.query import workspace
-from maestro.query.filters import Filters
-from maestro.query.workspace import Workspace
 from maestro.render import terminal
 
 T = TypeVar("T")
@@ -32,8 +32,8 @@ def ask(args: Namespace, question: Callable[[Workspace], T], target: str | None 
     """Answer a question of the up-to-date index, the file that the target names, or ``--db``."""
     if (url := getattr(args, "db", None)) is not None:
         with needing("--db", "team"):
-            from maestro.team import store
-        return store.ask(url, question)
+            from maestro.team import reading
+        return reading.ask(url, question)
     with progress_bar() as progress:
         parallel = getattr(args, "parallel", False)
         return workspace.ask(question, target, parallel=parallel, progress=progress)

@@ -7,17 +7,23 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from maestro.commands import common
-from maestro.query import prov, workspace
+from maestro.graph import workspace
 from maestro.render import sessions, tree
 from maestro.render.terminal import paint
-from maestro.sources import locate
+from maestro.reports import prov
+from maestro.sources import registry
+from maestro.sources.api import Unit
 
 SAMPLE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "sample")
 
 
 def handle_demo(args: Namespace) -> None:
     """Show the main job on the bundled sample, in an index that is thrown away."""
-    units = [u for source in locate.AGENTS for u in locate.logs(source, f"{SAMPLE}/{source}", [])]
+    units = [
+        unit
+        for name, source in registry.installed().items()
+        for unit in source.discover(os.path.join(SAMPLE, name), [])
+    ]
 
     if args.serve:
         _serve(args, units)
@@ -30,7 +36,7 @@ def handle_demo(args: Namespace) -> None:
     common.show(args, workspace.ask_of(units, lambda space: prov.prov(space, None)), page)
 
 
-def _serve(args: Namespace, units: list[locate.Unit]) -> None:
+def _serve(args: Namespace, units: list[Unit]) -> None:
     from maestro.commands.serve import serve
 
     with tempfile.TemporaryDirectory() as scratch:

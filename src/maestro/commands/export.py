@@ -10,9 +10,9 @@ from typing import IO
 from maestro import paths
 from maestro.commands import common
 from maestro.errors import UsageError
+from maestro.graph.filters import Filters
+from maestro.graph.workspace import Workspace
 from maestro.model import Report
-from maestro.query.filters import Filters
-from maestro.query.workspace import Workspace
 from maestro.render.figures import plural
 from maestro.render.terminal import wrap
 

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from maestro.commands import common
-from maestro.query.files import files
 from maestro.render import sessions
+from maestro.reports.files import files
 
 
 def handle_files(args: Namespace) -> None:

@@ -6,9 +6,9 @@ from argparse import Namespace
 from maestro import pricing
 from maestro.commands import common, parser
 from maestro.errors import UsageError
-from maestro.query.doctor import doctor
-from maestro.query.prices import prices
 from maestro.render import health
+from maestro.reports.doctor import doctor
+from maestro.reports.prices import prices
 
 
 def handle_doctor(args: Namespace) -> None:

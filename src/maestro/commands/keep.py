@@ -6,11 +6,11 @@ from argparse import Namespace
 from maestro import clock, sources
 from maestro.commands import common
 from maestro.errors import MaestroError, MissingExtraError, TargetError, UsageError
+from maestro.graph.workspace import Workspace
 from maestro.keep import forget
 from maestro.keep.archive import archive
 from maestro.keep.share import Page, share
 from maestro.keep.verify import verify
-from maestro.query.workspace import Workspace
 from maestro.render import keep as draw
 from maestro.render.terminal import fail
 
@@ -42,7 +42,7 @@ def _own(args: Namespace) -> str | None:
     """Return the id of a target, which must be in the user's own index."""
     if args.target is None:
         return None
-    if any(unit.source == "bundle" for unit in sources.identify(args.target)):
+    if any(sources.traits(unit.source).is_archive for unit in sources.identify(args.target)):
         raise TargetError(f"{args.target} is a bundle: name a session of your own")
     id_ = common.ask(args, lambda space: space.resolve(args.target), args.target)
     if not common.ask(args, lambda space: id_ in space.catalog.nodes):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 
 from maestro.commands import common
 from maestro.commands.common import R
-from maestro.query.prov import ProvReport, describe, prov
-from maestro.query.workspace import Workspace
+from maestro.graph.workspace import Workspace
 from maestro.render import terminal, tree
+from maestro.reports.prov import ProvReport, describe, prov
 
 
 def handle_prov(args: Namespace) -> None:
@@ -19,9 +19,9 @@ def handle_prov(args: Namespace) -> None:
 
 def handle_info(args: Namespace) -> None:
     """Show the chats and jobs behind a target."""
-    from maestro.query import analyst
-    from maestro.query.messages import Corpus
+    from maestro.graph.messages import Corpus
     from maestro.render.analyst import chat_overview
+    from maestro.reports import analyst
 
     def question(space: Workspace) -> tuple[analyst.ChatOverview, ProvReport]:
         corpus = Corpus(space, args.target)

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from maestro import paths
 from maestro.commands import common
-from maestro.query import workspace
-from maestro.query.workspace import Workspace
+from maestro.graph import workspace
+from maestro.graph.workspace import Workspace
 
 
 def handle_serve(args: Namespace) -> None:

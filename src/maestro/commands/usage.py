@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from maestro.commands import common
 from maestro.errors import UsageError
-from maestro.query.usage import usage
 from maestro.render import usage as draw
+from maestro.reports.usage import usage
 
 
 def handle_usage(args: Namespace) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from maestro.commands import common
 from maestro.errors import TargetError
-from maestro.query import sessions, workspace
+from maestro.graph import workspace
 from maestro.render import sessions as draw
 from maestro.render.terminal import fail, wrap
+from maestro.reports import sessions
 
 _RECENT = 8
 
@@ -71,8 +72,8 @@ def handle_wsession_timeline(args: Namespace) -> int:
 
 
 def _timeline(args: Namespace, limit: int | None) -> int:
-    from maestro.query.timeline import timeline
     from maestro.render import timeline as drawn
+    from maestro.reports.timeline import timeline
 
     target, depth = args.session_id, getattr(args, "depth", None)
     children = getattr(args, "include_children", False)

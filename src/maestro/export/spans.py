@@ -7,11 +7,11 @@ import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from maestro.graph.catalog import Catalog
+from maestro.graph.filters import Filters
+from maestro.graph.task_graph import Graph
+from maestro.graph.workspace import Workspace
 from maestro.model import FAILED, NANO, Node, Step, ToolCall
-from maestro.query.catalog import Catalog
-from maestro.query.filters import Filters
-from maestro.query.graph import Graph
-from maestro.query.workspace import Workspace
 
 Value = str | int | float | bool
 _PROVIDERS = {

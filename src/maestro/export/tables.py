@@ -10,10 +10,10 @@ import msgspec
 from msgspec import Struct, structs
 
 from maestro import clock
-from maestro.query.filters import Filters
-from maestro.query.steps import steps
-from maestro.query.totals import dollars
-from maestro.query.workspace import Workspace
+from maestro.graph.filters import Filters
+from maestro.graph.totals import dollars
+from maestro.graph.workspace import Workspace
+from maestro.reports.calls import steps
 
 VERSION = 1
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")

@@ -33,7 +33,12 @@ def _first(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
-MIGRATIONS = [_first]
+def _second(db: sqlite3.Connection) -> None:
+    # From here on ``path`` holds a unit's address, which ends in its member if it has one.
+    db.execute("ALTER TABLE files ADD COLUMN member TEXT NOT NULL DEFAULT ''")
+
+
+MIGRATIONS = [_first, _second]
 PER_FILE = ("facts", "keys", "outlines", "ledgers", "edited", "sums")
 
 

@@ -4,16 +4,17 @@ import hashlib
 import os
 import re
 
-from maestro import paths, sources
+from maestro import paths
 from maestro.errors import BundleError
-from maestro.index.sync import Progress
+from maestro.graph.catalog import short_id
+from maestro.graph.filters import Filters
+from maestro.graph.messages import Corpus
+from maestro.graph.workspace import Workspace
+from maestro.index.update import Progress
 from maestro.keep.bundling import Packer
 from maestro.model import Notice, Report
-from maestro.query.archived import is_archived, live_stamps
-from maestro.query.catalog import short_id
-from maestro.query.filters import Filters
-from maestro.query.messages import Corpus
-from maestro.query.workspace import Workspace
+from maestro.reports.archived import is_archived, live_stamps
+from maestro.sources.bundle import archive_folder
 
 
 class ArchiveReport(Report):
@@ -38,7 +39,7 @@ def archive(
     ]
     due = [task for task in tasks if not is_archived(space, task)]
     report = ArchiveReport(
-        sources.archive(), [], len(tasks) - len(due), 0, warnings=[*space.problems]
+        archive_folder(), [], len(tasks) - len(due), 0, warnings=[*space.problems]
     )
     for number, task in enumerate(due, 1):
         paths.make_private(report.folder)
@@ -54,7 +55,7 @@ def archive(
 
 def _write(space: Workspace, task: str, warnings: list[Notice]) -> str:
     name = re.sub(r"[^\w-]", "_", short_id(task), flags=re.ASCII)[:40]
-    path = f"{sources.archive()}{os.sep}{name}-{hashlib.sha256(task.encode()).hexdigest()[:16]}.zip"
+    path = f"{archive_folder()}{os.sep}{name}-{hashlib.sha256(task.encode()).hexdigest()[:16]}.zip"
     corpus, catalog = Corpus(space, task), space.catalog
     with paths.replacing(path) as file:
         packer = Packer(corpus, file)

@@ -7,13 +7,13 @@ from typing import IO, Any
 import msgspec
 from msgspec import structs
 
+from maestro.graph.messages import Corpus
+from maestro.graph.totals import totals
+from maestro.graph.transcript import Moment, masked
 from maestro.index import sums
 from maestro.model import Edge, Message, Node, Step, ToolCall, named
-from maestro.query import timeline
-from maestro.query.messages import Corpus
-from maestro.query.totals import totals
-from maestro.query.transcript import Moment, masked
-from maestro.sources.bundle_zip import EDGES, SESSIONS, Entry, Manifest, Writer
+from maestro.reports import timeline
+from maestro.sources.bundle.container import EDGES, SESSIONS, Entry, Manifest, Writer
 
 Record = dict[str, Any]
 # Given the kind of a record (session, edge, breadcrumb or message), returns what to write of it.

@@ -6,13 +6,15 @@ import os
 
 from msgspec import Struct
 
-from maestro import clock, paths, sources, store
+from maestro import clock, paths, sources
+from maestro.breadcrumbs import storage
 from maestro.errors import TargetError
+from maestro.graph.catalog import short_id
+from maestro.graph.workspace import Workspace
 from maestro.index import database, text
-from maestro.index.sync import Sync
+from maestro.index.update import Sync
 from maestro.model import Notice, Report
-from maestro.query.catalog import short_id
-from maestro.query.workspace import Workspace
+from maestro.sources.bundle import archive_folder
 
 
 class Forgotten(Struct):
@@ -62,13 +64,17 @@ def plan(space: Workspace, target: str | None, before: int) -> ForgetReport:
         held = {node.id for node in real if not node.secondhand} or {node.id for node in real}
         if held.isdisjoint(ids):
             continue
-        if not held <= ids and outline.source == "bundle" and outline.nodes[0].id not in ids:
+        if (
+            not held <= ids
+            and sources.traits(outline.source).is_archive
+            and outline.nodes[0].id not in ids
+        ):
             whole = short_id(outline.nodes[0].id)
             if target is not None and unit:
                 raise TargetError(f"{target} is archived as a part of task {whole}: forget that")
-        elif held <= ids or outline.source == "bundle":
+        elif held <= ids or sources.traits(outline.source).is_archive:
             report.index_entries.append(outline.path)
-            if unit and unit.source in ("bundle", "breadcrumbs"):
+            if unit and sources.traits(unit.source).is_ours:
                 report.files.append(unit.path)
             elif unit:
                 report.logs.append(outline.path)
@@ -105,11 +111,11 @@ def _remove(path: str) -> None:
     """Remove an archive, a session file or a folder's breadcrumbs, and the folders left empty."""
     is_folder = os.path.isdir(path)
     for file in (
-        [f"{path}/{name}" for name in store.breadcrumb_names(path)] if is_folder else [path]
+        [f"{path}/{name}" for name in storage.breadcrumb_names(path)] if is_folder else [path]
     ):
         with contextlib.suppress(FileNotFoundError):
             os.unlink(file)
-    if not paths.is_within(path, sources.archive()):
+    if not paths.is_within(path, archive_folder()):
         with contextlib.suppress(OSError):
             for folder in list(paths.ancestors(path))[:3] if is_folder else [os.path.dirname(path)]:
                 os.rmdir(folder)

@@ -7,15 +7,14 @@ from collections.abc import Callable
 
 from maestro import paths
 from maestro.errors import UsageError
+from maestro.graph import workspace
+from maestro.graph.messages import Corpus
+from maestro.graph.totals import Totals, totals
+from maestro.graph.workspace import Workspace
 from maestro.keep.bundling import Packer
 from maestro.keep.privacy import Privacy
 from maestro.model import Notice, Report
-from maestro.query import workspace
-from maestro.query.messages import Corpus
-from maestro.query.totals import Totals, totals
-from maestro.query.workspace import Workspace
-from maestro.sources import bundle_zip
-from maestro.sources.locate import Unit
+from maestro.sources.bundle import container, unit_of
 
 Page = Callable[[Workspace, str], str]
 
@@ -90,15 +89,15 @@ def _with_page(draft: bytes, page: Page, alone: bool) -> tuple[bytes, str]:
     with tempfile.TemporaryDirectory() as folder:
         with open(path := os.path.join(folder, "bundle.zip"), "wb") as file:
             file.write(draft)
-        units = [Unit(path, "bundle", paths.stamp(path))]
+        units = [unit_of(path)]
         html = workspace.ask_of(units, lambda space: page(space, space.named[path]), path).encode()
         if alone:
             return html, ""
-        with bundle_zip.opened(path) as bundle:
-            writer = bundle_zip.Writer(final := io.BytesIO())
+        with container.opened(path) as bundle:
+            writer = container.Writer(final := io.BytesIO())
             for name in bundle.manifest.files:
-                if not name.startswith(bundle_zip.FILLER):
+                if not name.startswith(container.FILLER):
                     writer.add(name, bundle.read(name))
-            writer.add(bundle_zip.PAGE, html)
+            writer.add(container.PAGE, html)
             digest = writer.close(bundle.manifest)
     return final.getvalue(), digest

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from msgspec import Struct, structs
 
 from maestro.errors import BundleError
+from maestro.graph.totals import Totals, totals
 from maestro.index import sums
 from maestro.model import Report
-from maestro.query.totals import Totals, totals
-from maestro.sources import bundle, bundle_zip
-from maestro.sources.bundle_zip import MANIFEST, Bundle
+from maestro.sources.bundle import container, reader
+from maestro.sources.bundle.container import MANIFEST, Bundle
 
 
 class Alteration(Struct):
@@ -38,10 +38,10 @@ def verify(path: str) -> VerifyReport:
     Raises:
         BundleError: It is unsafe, too large, or too damaged to have a manifest.
     """
-    with bundle_zip.opened(path) as opened:
+    with container.opened(path) as opened:
         manifest, altered, whole = opened.manifest, list(_members(opened)), None
         try:
-            facts = bundle.facts_of(opened, opened.unchecked, text=False)
+            facts = reader.facts_of(opened, opened.unchecked, text=False)
         except BundleError as error:
             altered = altered or [Alteration("records", str(error).removeprefix(f"{path}: "))]
         else:

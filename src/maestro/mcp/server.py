@@ -11,13 +11,14 @@ from mcp.types import ToolAnnotations
 
 from maestro import __version__, paths
 from maestro.errors import MaestroError, TargetError
-from maestro.groupings import Grouping
+from maestro.graph import workspace
+from maestro.graph.filters import Filters
+from maestro.graph.messages import Corpus
+from maestro.graph.workspace import Workspace
 from maestro.mcp import paging
 from maestro.model import Report
-from maestro.query import analyst, failures, prov, search, sessions, usage, why, workspace
-from maestro.query.filters import Filters
-from maestro.query.messages import Corpus
-from maestro.query.workspace import Workspace
+from maestro.model.groupings import Grouping
+from maestro.reports import analyst, failures, prov, search, sessions, usage, why
 
 _INSTRUCTIONS = (
     "Records of AI agents' work: what happened, what it cost and why. A target is a session id or "

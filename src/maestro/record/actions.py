@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import Any, overload
 
 from maestro import clock
-from maestro.crumb import Breadcrumb
-from maestro.plain import plain
-from maestro.record import entries, factory, memory, scope, sessions, weave, wrapper, writer
+from maestro.breadcrumbs.breadcrumb import Breadcrumb
+from maestro.breadcrumbs.json_data import plain
+from maestro.breadcrumbs.work_sessions import StrPath
+from maestro.record import entries, factory, memory, scope, sessions, watching, wrapper, writer
 from maestro.record.guard import guarded
-from maestro.record.weave import F
-from maestro.work_session import StrPath
+from maestro.record.watching import F
 
 MAX_DIFFED = 1 << 20  # larger files are recorded as changed, with no diff
 _Version = tuple[int, int, bytes | None]
@@ -36,13 +36,13 @@ def breadcrumb_tool(func: Any = None, /, *, name: str | None = None) -> Any:
 
     def decorate(function: F) -> F:
         inner = getattr(function, "__func__", function)
-        tool, named = name or getattr(inner, "__name__", "tool"), weave.arguments_of(inner)
+        tool, named = name or getattr(inner, "__name__", "tool"), watching.arguments_of(inner)
 
         @guarded
         def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _ToolUse | None:
             return _ToolUse(str(tool), plain(named(args, kwargs))) if wrapper.automatic() else None
 
-        return weave.weave(function, begin)
+        return watching.weave(function, begin)
 
     return decorate if func is None else decorate(func)
 

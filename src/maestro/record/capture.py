@@ -5,9 +5,9 @@ import os
 from typing import Any
 
 from maestro import clock
-from maestro.crumb import Breadcrumb
+from maestro.breadcrumbs.breadcrumb import Breadcrumb
+from maestro.breadcrumbs.json_data import describe, plain
 from maestro.model import as_text
-from maestro.plain import describe, plain
 from maestro.record import costs, entries, factory, memory, scope, sessions, streams, wire, writer
 from maestro.record.guard import guarded
 from maestro.record.scope import Place

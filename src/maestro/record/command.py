@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from maestro import clock, settings, work_session
-from maestro.crumb import Breadcrumb
+from maestro import clock
+from maestro.breadcrumbs import settings, work_sessions
+from maestro.breadcrumbs.breadcrumb import Breadcrumb
+from maestro.breadcrumbs.session import SessionStatus, WorkSession, set_status
+from maestro.breadcrumbs.work_sessions import StrPath
 from maestro.record import factory, process, scope, sessions, worktree, writer
 from maestro.record.guard import guarded
-from maestro.session_record import set_status
-from maestro.work_session import SessionStatus, StrPath, WorkSession
 
 HEARTBEAT = 30  # seconds; bounds which sessions a run that was killed can be taken to have started
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -121,7 +122,7 @@ class _Watch:
         text, known = self.tail + data, self.opened.metadata["agent_sessions"]
         self.tail = text[-80:]
         for id_ in dict.fromkeys(found.decode() for found in _SESSION_ID.findall(text)):
-            ours = os.path.isdir(os.path.join(work_session.store_of(self.opened), id_))
+            ours = os.path.isdir(os.path.join(work_sessions.store_of(self.opened), id_))
             if id_ not in known and not ours and len(known) < 1000:
                 known.append(id_)
                 self.save()
@@ -133,14 +134,14 @@ class _Watch:
     def save(self) -> None:
         self.saved = time.monotonic()
         if self.opened.path:
-            work_session.save_session(self.opened)
+            work_sessions.save_session(self.opened)
 
 
 @guarded
 def _conclude(opened: WorkSession, line: str, status: int, changes: list[dict[str, Any]]) -> None:
     opened.metadata["exit_status"] = status
     if status < 0 or status in (130, 143):
-        work_session.interrupt_session(opened, f"signal {-status if status < 0 else status - 128}")
+        work_sessions.interrupt_session(opened, f"signal {-status if status < 0 else status - 128}")
     elif status:
         set_status(opened, SessionStatus.FAILED)
     crumb = Breadcrumb(

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from maestro import clock, settings
-from maestro.crumb import Breadcrumb
+from maestro import clock
+from maestro.breadcrumbs import settings
+from maestro.breadcrumbs.breadcrumb import Breadcrumb
 from maestro.record import costs, entries, factory, wire
 
 _SPEAKER = re.compile(

@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 from maestro import clock
-from maestro.plain import describe, plain
-from maestro.work_session import StrPath
+from maestro.breadcrumbs.json_data import describe, plain
+from maestro.breadcrumbs.work_sessions import StrPath
 
 OPERATIONS = ("create", "modify", "delete")
 _VERBS = {

@@ -3,10 +3,11 @@
 import os
 from typing import Any
 
-from maestro import clock, settings
-from maestro.crumb import Breadcrumb
+from maestro import clock
+from maestro.breadcrumbs import settings
+from maestro.breadcrumbs.breadcrumb import Breadcrumb
+from maestro.breadcrumbs.json_data import describe, plain
 from maestro.model import as_text
-from maestro.plain import describe, plain
 from maestro.record import costs, entries, wire, writer
 
 NOT_CALLS = ("note", "decision", "result", "handoff", "gate")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
-from maestro import store
+from maestro.breadcrumbs import storage
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -22,8 +22,8 @@ def guarded(function: Callable[P, T]) -> Callable[P, T | None]:
         except Exception as error:
             where = "its store"
             with contextlib.suppress(OSError):
-                where = store.root()
-            store.warn_once(where, error)
+                where = storage.root()
+            storage.warn_once(where, error)
             return None
 
     return safely

@@ -8,13 +8,13 @@ import uuid
 from types import TracebackType
 from typing import Any
 
-from maestro import settings, store, work_session
-from maestro.plain import describe
+from maestro.breadcrumbs import settings, storage, work_sessions
+from maestro.breadcrumbs.json_data import describe
+from maestro.breadcrumbs.session import SessionStatus, WorkSession, set_status
+from maestro.breadcrumbs.work_sessions import StrPath
 from maestro.record import scope
 from maestro.record.guard import guarded, off_loop
 from maestro.record.scope import Place
-from maestro.session_record import set_status
-from maestro.work_session import SessionStatus, StrPath, WorkSession
 
 _for_process: dict[str, Place] = {}
 _lock = threading.Lock()
@@ -26,7 +26,7 @@ if hasattr(os, "register_at_fork"):  # a child must not start with the lock held
 
 def place_of(opened: WorkSession) -> Place:
     """Return where a session's breadcrumbs go."""
-    return Place(work_session.store_of(opened), opened.session_id)
+    return Place(work_sessions.store_of(opened), opened.session_id)
 
 
 def current_session() -> WorkSession | None:
@@ -34,7 +34,7 @@ def current_session() -> WorkSession | None:
     here = scope.current.get()
     if here.session or not (place := here.place or scope.inherited()):
         return here.session  # type: ignore[no-any-return]
-    found = work_session.find_session_by_id(place.id, place.store)
+    found = work_sessions.find_session_by_id(place.id, place.store)
     return found[0] if found else None
 
 
@@ -42,11 +42,11 @@ def place_for(here: scope.Scope) -> Place:
     """Return the session to record in: the current one, else one for the whole process."""
     if place := here.place or scope.inherited():
         return place
-    root = store.root()
+    root = storage.root()
     with _lock:
         if root not in _for_process:
             name = os.path.basename(sys.argv[0] if sys.argv else "") or "python"
-            opened = work_session.create_session("process", base_path=root, purpose=name)
+            opened = work_sessions.create_session("process", base_path=root, purpose=name)
             _for_process[root] = place_of(opened)
             atexit.register(_close_at_exit, opened, os.getpid())
         return _for_process[root]
@@ -65,11 +65,11 @@ def close(opened: WorkSession, error: BaseException | None) -> None:
     if isinstance(error, Exception | SystemExit):
         set_status(opened, SessionStatus.FAILED).metadata["error"] = describe(error)
     elif error is not None:  # Ctrl-C, or a cancelled task
-        work_session.interrupt_session(opened, describe(error))
+        work_sessions.interrupt_session(opened, describe(error))
     elif opened.status == SessionStatus.RUNNING:
-        work_session.complete_session(opened)
+        work_sessions.complete_session(opened)
     if opened.path:
-        work_session.save_session(opened)
+        work_sessions.save_session(opened)
 
 
 def entity_from(entity: dict[str, Any] | str | None) -> dict[str, Any]:
@@ -122,10 +122,10 @@ class session:
         if isinstance(self._parent, WorkSession):
             above = place_of(self._parent)
         elif self._parent:
-            above = Place(above.store if above else store.root(), self._parent)
+            above = Place(above.store if above else storage.root(), self._parent)
         root = self._base_path or (above.store if above else None)
         parent = above.id if above else None
-        return work_session.create_session(self._type, parent, base_path=root, **self._fields)
+        return work_sessions.create_session(self._type, parent, base_path=root, **self._fields)
 
     def _enter(self, created: WorkSession | None) -> WorkSession:
         self._opened = created or WorkSession(str(uuid.uuid4()), self._type, **self._fields)

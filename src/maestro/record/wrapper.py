@@ -4,14 +4,15 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple, overload
 
-from maestro import clock, redact, settings
-from maestro.crumb import Breadcrumb
+from maestro import clock, redact
+from maestro.breadcrumbs import settings
+from maestro.breadcrumbs.breadcrumb import Breadcrumb
+from maestro.breadcrumbs.json_data import describe, plain
+from maestro.breadcrumbs.session import WorkSession
 from maestro.model import as_text
-from maestro.plain import describe, plain
-from maestro.record import factory, scope, sessions, streams, weave, wire, writer
+from maestro.record import factory, scope, sessions, streams, watching, wire, writer
 from maestro.record.guard import guarded
-from maestro.record.weave import F
-from maestro.work_session import WorkSession
+from maestro.record.watching import F
 
 
 class _Options(NamedTuple):
@@ -63,7 +64,7 @@ def auto_breadcrumb_wrapper(
         name = getattr(inner, "__qualname__", type(inner).__name__)
         options, named = (
             _Options(name, model, kind, list(tags or ()), session),
-            weave.arguments_of(inner),
+            watching.arguments_of(inner),
         )
 
         @guarded
@@ -71,7 +72,7 @@ def auto_breadcrumb_wrapper(
             now = automatic()
             return _Call(options, named(args, kwargs), now) if now else None
 
-        return weave.weave(function, begin)
+        return watching.weave(function, begin)
 
     return decorate if func is None else decorate(func)
 

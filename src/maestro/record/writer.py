@@ -7,13 +7,14 @@ from typing import Any
 
 import msgspec
 
-from maestro import redact, settings, store, work_session
-from maestro.crumb import VERSION, Breadcrumb, moment
+from maestro import redact
+from maestro.breadcrumbs import settings, storage, work_sessions
+from maestro.breadcrumbs.breadcrumb import VERSION, Breadcrumb, moment
+from maestro.breadcrumbs.json_data import plain
+from maestro.breadcrumbs.work_sessions import StrPath
 from maestro.errors import ConfigError
-from maestro.plain import plain
 from maestro.record import scope, sessions
 from maestro.record.scope import Place
-from maestro.work_session import StrPath
 
 _TICK = timedelta(microseconds=1)
 _SEPARATORS = str.maketrans("T.", "__", "-:")
@@ -43,7 +44,7 @@ def write_breadcrumb(
     if session_id is None:
         place = sessions.place_for(here)
     elif sessions_dir or not place or place.id != session_id:
-        place = Place(store.root(sessions_dir), session_id)
+        place = Place(storage.root(sessions_dir), session_id)
     if breadcrumb.usage != "none":
         scope.note_call()
     return write(breadcrumb, place, options)
@@ -57,9 +58,9 @@ def write(crumb: Breadcrumb, place: Place, options: dict[str, Any]) -> str:
     inner = f"{folder}/breadcrumbs/{crumb.depth_level}"
     try:
         data = msgspec.json.format(msgspec.json.encode(_stored(crumb, options)), indent=2)
-        return store.write_new(place.store, inner, _names(crumb.timestamp), data)
+        return storage.write_new(place.store, inner, _names(crumb.timestamp), data)
     except (OSError, ConfigError) as error:  # with a broken pattern, writing could leak
-        store.warn_once(place.store, error)
+        storage.warn_once(place.store, error)
         return ""
 
 
@@ -70,14 +71,16 @@ def _standing(place: Place) -> tuple[str, str | None, int]:
     id_: str | None = place.id
     while id_ and id_ not in line:
         line.append(id_)
-        found = work_session.find_session_by_id(id_, place.store)
+        found = work_sessions.find_session_by_id(id_, place.store)
         id_ = found[0].parent_session_id if found else None
-    return store.folder(*place), line[1] if len(line) > 1 else None, len(line) - 1
+    return storage.folder(*place), line[1] if len(line) > 1 else None, len(line) - 1
 
 
 def depth_below(parent_id: str) -> int:
     """Return the depth of a child of some session in the default store."""
-    return _standing(Place(store.root(), parent_id))[2] + 1 if store.is_valid_id(parent_id) else 1
+    return (
+        _standing(Place(storage.root(), parent_id))[2] + 1 if storage.is_valid_id(parent_id) else 1
+    )
 
 
 def _names(timestamp: str) -> Iterator[str]:

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator
 
-from maestro.query import analyst
-from maestro.query.catalog import short_id
+from maestro.graph.catalog import short_id
 from maestro.render import figures
 from maestro.render.figures import plural
 from maestro.render.sessions import summary
 from maestro.render.terminal import Cell, columns, fit, paint, table, tilde, wrap
+from maestro.reports import analyst
 
 
 def _file(path: str) -> str:

@@ -8,15 +8,15 @@ from itertools import groupby
 
 from msgspec import structs
 
-from maestro.query.catalog import short_id
-from maestro.query.failures import Failure, FailuresReport
-from maestro.query.search import Hit, SearchReport
-from maestro.query.totals import Totals
-from maestro.query.why import WhyLine, WhyReport
+from maestro.graph.catalog import short_id
+from maestro.graph.totals import Totals
 from maestro.render import figures
 from maestro.render.figures import plural, when
 from maestro.render.sessions import summary
 from maestro.render.terminal import clean, columns, fit, one_line, pad, paint, tilde, width, wrap
+from maestro.reports.failures import Failure, FailuresReport
+from maestro.reports.search import Hit, SearchReport
+from maestro.reports.why import WhyLine, WhyReport
 
 _CONFIDENCE = {"exact": "green", "likely": "yellow", "none": "dim"}
 _AGENTS_SHOWN = 3

@@ -3,7 +3,7 @@
 from datetime import tzinfo
 
 from maestro import clock, pricing
-from maestro.query.totals import Totals
+from maestro.graph.totals import Totals
 from maestro.render.terminal import Cell, wrap
 
 

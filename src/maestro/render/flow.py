@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from maestro.errors import MaestroError, MissingExtraError, UsageError
-from maestro.query.prov import ProvNode, ProvReport, tree, visible_edges
 from maestro.render import figures
 from maestro.render.terminal import Cell, fit, paint, table
 from maestro.render.tree import kind_of
+from maestro.reports.prov import ProvNode, ProvReport, tree, visible_edges
 
 MAX_PLOTTED = 1000
 _HEAT = ("#fffaf2", "#ffedd0", "#fed7a3", "#fdb873", "#f9964b")

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from maestro.query.catalog import short_id
-from maestro.query.doctor import DoctorReport
-from maestro.query.prices import PricesReport
+from maestro import sources
+from maestro.graph.catalog import short_id
 from maestro.render.figures import count, money, plural
 from maestro.render.terminal import Cell, fit, paint, table, tilde, wrap
+from maestro.reports.doctor import DoctorReport
+from maestro.reports.prices import PricesReport
 
 _SHOWN = 10
 
@@ -43,7 +44,7 @@ def doctor(report: DoctorReport) -> Iterator[str]:
     yield paint("Sources", "bold")
     for source in report.sources:
         found = f"{plural(source.files, 'file')}, {plural(source.calls, 'call')}"
-        if source.source == "bundle":
+        if sources.traits(source.source).is_archive:
             found = f"{plural(source.files, 'task')} archived"
         kept = f"; usage of {source.deleted_files:,} deleted is kept" * bool(source.deleted_files)
         yield f"  {source.source:<12} {found + kept if source.files or kept else 'nothing found'}"

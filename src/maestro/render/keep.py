@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from maestro.graph.catalog import short_id
 from maestro.keep.archive import ArchiveReport
 from maestro.keep.forget import ForgetReport
 from maestro.keep.privacy import HOMES, TEXT
 from maestro.keep.share import ShareReport
 from maestro.keep.verify import VerifyReport
-from maestro.query.catalog import short_id
 from maestro.render.figures import count, plural, when
 from maestro.render.sessions import summary
 from maestro.render.terminal import columns, fit, paint, table, tilde, wrap

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 
-from maestro.query.files import FilesReport
-from maestro.query.sessions import SessionDetail, SessionList, SessionRow
-from maestro.query.totals import Totals
+from maestro.graph.totals import Totals
 from maestro.render import figures
 from maestro.render.figures import count, plural, when
 from maestro.render.terminal import Cell, columns, fit, paint, table, tilde, wrap
+from maestro.reports.files import FilesReport
+from maestro.reports.sessions import SessionDetail, SessionList, SessionRow
 
 _NEXT = (
     ("maestro prov [ID]", "who did what in a task, and what each part cost"),

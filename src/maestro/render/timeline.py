@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from maestro.crumb import Breadcrumb
+from maestro.breadcrumbs.breadcrumb import Breadcrumb
+from maestro.graph.catalog import short_id
+from maestro.graph.tool_gist import gist
 from maestro.model import as_text
-from maestro.query.calls import gist
-from maestro.query.catalog import short_id
-from maestro.query.timeline import Timeline
 from maestro.render import figures
 from maestro.render.figures import count, money, plural, when
 from maestro.render.terminal import columns, fit, paint, tilde, wrap
+from maestro.reports.timeline import Timeline
 
 _RESULT_LINES = 20
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from maestro.query.catalog import short_id
-from maestro.query.prov import Branch, Call, ProvNode, ProvReport, tree
+from maestro import sources
+from maestro.graph.catalog import short_id
 from maestro.render import figures
 from maestro.render.figures import count, money, plural, when
 from maestro.render.terminal import Cell, columns, fit, one_line, paint, table, tilde, wrap
+from maestro.reports.prov import Branch, Call, ProvNode, ProvReport, tree
 
 _DEEPEST = 7  # levels that are drawn; deeper ones are numbered
 _KIND_STYLES = {"session": "cyan", "agent": "green", "chat": "blue", "job": "yellow"}
@@ -15,7 +16,9 @@ _KIND_STYLES = {"session": "cyan", "agent": "green", "chat": "blue", "job": "yel
 def kind_of(node: ProvNode, called: bool) -> str:
     """Return the word for a node: a session that another started is an agent."""
     return (
-        "agent" if called and node.kind == "session" and node.source != "breadcrumbs" else node.kind
+        "agent"
+        if called and node.kind == "session" and not sources.traits(node.source).is_recording
+        else node.kind
     )
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from maestro.query.totals import Totals
-from maestro.query.usage import UsageReport
+from maestro.graph.totals import Totals
 from maestro.render import figures
 from maestro.render.figures import count
 from maestro.render.terminal import Cell, table, tilde
+from maestro.reports.usage import UsageReport
 
 
 def usage(report: UsageReport) -> Iterator[str]:
@@ -34,6 +34,6 @@ def usage(report: UsageReport) -> Iterator[str]:
 def _name(by: str, key: str, label: str | None) -> str:
     if by != "session":
         return tilde(key)
-    from maestro.query.catalog import short_id
+    from maestro.graph.catalog import short_id
 
     return f"{short_id(key)} {label}"

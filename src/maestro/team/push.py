@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from maestro.index.sync import Progress
+from maestro.graph.workspace import Workspace
+from maestro.index.update import Progress
 from maestro.model import Report
-from maestro.query.workspace import Workspace
 from maestro.team import connection, merge, schema
 from maestro.team.connection import Connection
 from maestro.team.rows import Rows

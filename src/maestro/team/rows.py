@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
+from maestro.graph.catalog import Catalog
 from maestro.model import Ledger, Node, Step, ToolCall, named
-from maestro.query.catalog import Catalog
 
 _LONGEST_KEY = 400  # an index entry holds 2,700 bytes
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": "\ufffd"})

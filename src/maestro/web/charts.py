@@ -6,14 +6,14 @@ from datetime import date, timedelta
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from maestro.query import steps
-from maestro.query.graph import Graph
-from maestro.query.prov import Branch, ProvNode, ProvReport
-from maestro.query.reach import components
-from maestro.query.steps import Spend
-from maestro.query.totals import Totals
+from maestro.graph.reachable import components
+from maestro.graph.task_graph import Graph
+from maestro.graph.totals import Totals
 from maestro.render import flow
 from maestro.render.figures import count, money
+from maestro.reports import calls
+from maestro.reports.calls import Spend
+from maestro.reports.prov import Branch, ProvNode, ProvReport
 
 MAX_DRAWN = 300  # nodes in the time axis and the graph
 _SERIES = 6
@@ -89,7 +89,7 @@ def lanes(graph: Graph, branches: list[Branch]) -> tuple[list[Lane], list[int]]:
     rows = []
     for branch in branches[:MAX_DRAWN]:
         node = graph.nodes[branch.node.id]
-        times = [step.time for step in steps.behind(graph, node.id, "own") if step.time]
+        times = [step.time for step in calls.behind(graph, node.id, "own") if step.time]
         ends = [node.started, min(node.ended, graph.cutoffs.get(node.id, node.ended)), *times]
         if ends := [time for time in ends if time]:
             rows.append((branch, min(ends), max(ends), times))

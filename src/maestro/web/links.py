@@ -2,7 +2,7 @@
 
 from urllib.parse import urlencode
 
-from maestro.query.catalog import handle
+from maestro.graph.catalog import handle
 
 
 def url(path: str, /, **query: object) -> str:

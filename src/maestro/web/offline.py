@@ -8,10 +8,10 @@ from typing import get_args
 
 from markupsafe import Markup
 
-from maestro.query import steps
-from maestro.query.failures import failures
-from maestro.query.why import as_left
-from maestro.query.workspace import Workspace
+from maestro.graph.workspace import Workspace
+from maestro.reports import calls
+from maestro.reports.failures import failures
+from maestro.reports.why import as_left
 from maestro.web import charts, links, pages
 from maestro.web.task import TaskView
 
@@ -21,9 +21,9 @@ def page(space: Workspace, target: str) -> str:
     view = TaskView(space, graph := space.graph(target))
     figures_of = defaultdict(list)  # for each call, the figures that it is in
     for number, branch in enumerate(view.branches):
-        parts = get_args(steps.Part) if number < charts.MAX_DRAWN else ("own",)
+        parts = get_args(calls.Part) if number < charts.MAX_DRAWN else ("own",)
         for part in parts:
-            for step in steps.behind(graph, branch.node.id, part):
+            for step in calls.behind(graph, branch.node.id, part):
                 figures_of[step.key].append(links.anchor("c", branch.node.id, part))
     style, script = pages.asset("maestro.css"), pages.asset("maestro.js")
     return pages.render(

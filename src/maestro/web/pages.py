@@ -11,13 +11,13 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from maestro import clock, paths
+from maestro.graph.catalog import handle, short_id
+from maestro.graph.tool_gist import gist
+from maestro.graph.totals import dollars
 from maestro.model import as_text
-from maestro.query.calls import gist
-from maestro.query.catalog import handle, short_id
-from maestro.query.timeline import diff_lines, error_of
-from maestro.query.totals import dollars
 from maestro.render import figures
 from maestro.render.terminal import clean
+from maestro.reports.timeline import diff_lines, error_of
 from maestro.web import links
 
 LONGEST = 20_000  # characters of one text that a page shows

@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from maestro.errors import MaestroError, TargetError, UsageError
-from maestro.query.workspace import Workspace
+from maestro.graph.workspace import Workspace
 from maestro.web import pages
 from maestro.web.links import Served
 from maestro.web.views import Views

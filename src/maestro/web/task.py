@@ -5,16 +5,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from maestro.errors import TargetError
+from maestro.graph.task_graph import Graph
+from maestro.graph.totals import Totals, totals
+from maestro.graph.transcript import Moment, Readings, Transcripts, masked
+from maestro.graph.workspace import Workspace
 from maestro.index import sums
 from maestro.model import ToolCall
-from maestro.query import prov
-from maestro.query.graph import Graph
-from maestro.query.loops import loops
-from maestro.query.prov import ProvNode
-from maestro.query.totals import Totals, totals
-from maestro.query.transcript import Moment, Readings, Transcripts, masked
-from maestro.query.workspace import Workspace
 from maestro.render.tree import kind_of
+from maestro.reports import prov
+from maestro.reports.loops import loops
+from maestro.reports.prov import ProvNode
 from maestro.web import charts
 
 PAGE = 50  # steps

@@ -7,14 +7,14 @@ from typing import Any, TypeVar, cast, get_args
 
 from maestro import paths
 from maestro.errors import MaestroError, TargetError, UsageError
-from maestro.groupings import GROUPINGS
+from maestro.graph.filters import Filters
+from maestro.graph.totals import totals
+from maestro.graph.transcript import Readings
+from maestro.graph.workspace import Workspace, nothing_found
 from maestro.index import sums
-from maestro.query import search, sessions, steps, why
-from maestro.query.failures import failures
-from maestro.query.filters import Filters
-from maestro.query.totals import totals
-from maestro.query.transcript import Readings
-from maestro.query.workspace import Workspace, nothing_found
+from maestro.model.groupings import GROUPINGS
+from maestro.reports import calls, search, sessions, why
+from maestro.reports.failures import failures
 from maestro.web import charts, pages
 from maestro.web.links import Served
 from maestro.web.task import MAX_LISTED, TaskView
@@ -96,7 +96,7 @@ class Views:
         listing = self._remembered(
             (filters, page), lambda: sessions.list_sessions(space, filters, (page + 1) * TASKS)
         )
-        spend = self._remembered((filters, by), lambda: steps.spend(space, by, filters))
+        spend = self._remembered((filters, by), lambda: calls.spend(space, by, filters))
         return pages.render(
             "home.html",
             state=self.state(space, {}),
@@ -146,16 +146,16 @@ class Views:
         if query.get("id"):
             graph, part = space.graph(query["id"]), query.get("part") or "aggregate"
             node, back = query.get("node") or graph.root, Served(graph.root)
-            if node not in graph.nodes or part not in get_args(steps.Part):
+            if node not in graph.nodes or part not in get_args(calls.Part):
                 raise TargetError("this task has no such figure")
-            found = steps.behind(graph, node, cast(steps.Part, part))
+            found = calls.behind(graph, node, cast(calls.Part, part))
             title, back = (
                 f"{space.catalog.label(node)} ({part})",
                 back if part != "inherited" else Served(),
             )
         else:
             wanted = {by: query[f"in_{by}"] for by in GROUPINGS if f"in_{by}" in query}
-            found = list(steps.in_group(space, _filters(query), wanted))
+            found = list(calls.in_group(space, _filters(query), wanted))
             named = (
                 space.catalog.label(k) if by == "session" and k in space.catalog.nodes else k
                 for by, k in wanted.items()

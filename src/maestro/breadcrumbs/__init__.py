@@ -1,0 +1,1 @@
+"""Breadcrumb files, work sessions and the settings of the recorder."""

@@ -1,0 +1,1 @@
+"""Every command and flag. Handlers are named, not imported, so that start-up stays quick."""

@@ -1,0 +1,1 @@
+"""Nodes, totals and transcripts: what the reports share."""

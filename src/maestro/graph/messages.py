@@ -1,0 +1,158 @@
+"""The messages behind a target, file by file, and the segments that they form."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from maestro import redact, sources
+from maestro.graph import lineage
+from maestro.graph.transcript import Transcripts
+from maestro.graph.workspace import Workspace
+from maestro.model import Facts, Message, Notice, ToolCall, as_text
+from maestro.sources import masking
+from maestro.sources.scout.chat_syntax import parse_meta
+
+
+class Sheet(NamedTuple):
+    """One node's messages in one file, each with its index there."""
+
+    node: str
+    file: str
+    facts: Facts
+    messages: list[tuple[int, Message]]
+    is_chat: bool
+
+
+class Segment(Struct):
+    """A meta, or a model call, with the messages that it produced. An orphan has none."""
+
+    id: str
+    file: str
+    node: str
+    meta_index: int | None
+    covers: list[int]
+    orphan: bool
+    meta: dict[str, Any]
+
+
+class Corpus:
+    """The graph behind a target together with its text."""
+
+    def __init__(self, space: Workspace, target: str | None) -> None:
+        self.space, self.graph = space, space.graph(target)
+        self.texts = Transcripts(space, self.graph)
+        self.redactor = self.texts.redactor
+
+    def warnings(self) -> list[Notice]:
+        """Return what is damaged or missing."""
+        return [*self.space.problems, *self.graph.warnings(), *dict.fromkeys(self.texts.warnings)]
+
+    @cached_property
+    def sheets(self) -> list[Sheet]:
+        """Return the messages of every node that has any."""
+        return [sheet for id_ in self.graph.nodes for sheet in self.sheets_of(id_)]
+
+    def sheets_of(self, id_: str) -> Iterator[Sheet]:
+        """Yield one node's messages, file by file."""
+        node = self.graph.nodes[id_]
+        if node.kind == "job" or node.receipt or node.absent:
+            return
+        if not (files := self.texts.files(id_)) and self.graph.own_steps(id_):
+            self.texts.warn_gone(id_)
+        for file in files:
+            facts, unit = self.texts.facts(file)[0], self.space.units[file]
+            chat, own = (
+                node.kind == "chat",
+                node.kind == "chat" or sources.traits(unit.source).is_archive,
+            )
+            mine = [m for m in facts.messages if m.node == id_] if own else facts.messages
+            messages = [(i, message) for i, message in enumerate(mine) if message.node == id_]
+            path = node.path if chat else f"{unit.path}/{id_}" if own else unit.path
+            yield Sheet(id_, path or id_, facts, messages, chat)
+
+    def literal(self, sheet: Sheet) -> list[tuple[int, Message]]:
+        """Return a sheet's messages as their own tool reads them, even where that misreads."""
+        read = sheet.facts.literal.get(sheet.node)
+        return (
+            sheet.messages
+            if read is None
+            else list(enumerate(Message(sheet.node, *m) for m in read))
+        )
+
+    def lineages(self, sheet: Sheet) -> Iterator[tuple[int, Message, str, str | None]]:
+        """Yield each message with its index, its lineage id and the id before."""
+        messages = self.literal(sheet)
+        ids = lineage.chain((m.role, m.text or self.content(sheet, m)) for _, m in messages)
+        for (index, message), (id_, previous) in zip(messages, ids, strict=True):
+            yield index, message, id_, previous
+
+    def content(self, sheet: Sheet, message: Message) -> str:
+        """Return a message's whole text, redacted."""
+        tool = sheet.facts.tools.get(message.tool)
+        if tool is None:
+            return self.redactor.text(message.text)
+        said = masking.exchange(tool.exchange, self.redactor)
+        untouched = (said.args, said.result) == (tool.exchange.args, tool.exchange.result)
+        if message.text and untouched and not redact.touches_secret_file(said.args):
+            return self.redactor.text(message.text)
+        part = (
+            {"content": said.result}
+            if message.role.endswith("output")
+            else {"arguments": said.args}
+        )
+        return as_text({"name": tool.name, **part, "id": said.id})
+
+    def meta(self, sheet: Sheet, message: Message) -> dict[str, Any] | None:
+        """Return a meta's pairs, or for another source's reply the same of its call."""
+        if message.role == "meta":
+            return self.redactor.value(parse_meta(self.redactor.text(message.text)))  # type: ignore[no-any-return]
+        step = self.graph.steps.get(message.step)
+        if sheet.is_chat or not step or message.role.endswith("output"):
+            return None
+        counts = {"pt": step.total - step.output, "ct": step.output, "tt": step.total}
+        return counts | {
+            "cct": step.cache_read,
+            "cwt": step.cache_write,
+            "inference_id": step.key,
+            "model": step.model,
+        }
+
+    def tool_calls(self) -> Iterator[tuple[Sheet, ToolCall, int, int | None]]:
+        """Yield each distinct tool call, redacted, with its index and its output's."""
+        left = dict(self.graph.tools)
+        for sheet in self.sheets:
+            answers = {m.tool: i for i, m in sheet.messages if m.role == "function_call_output"}
+            for index, message in sheet.messages:
+                tool = left.get(message.tool)
+                held = tool and (
+                    tool.node == sheet.node or self.graph.catalog.nodes[tool.node].absent
+                )
+                if tool and held and message.role != "function_call_output":
+                    tool.text = masking.exchange(
+                        sheet.facts.tools[tool.key].exchange, self.redactor
+                    )
+                    yield sheet, left.pop(tool.key), index, answers.get(tool.key)
+        for tool in left.values():  # its log is gone
+            yield Sheet(tool.node, tool.node, Facts(), [], False), tool, tool.position, None
+
+    def segments(self) -> list[Segment]:
+        """Trace the segments, keeping the first of those that are copies of one another."""
+        found: dict[str, Segment] = {}
+        for sheet in self.sheets:
+            current = None
+            for index, message, id_, _ in self.lineages(sheet):
+                meta = self.meta(sheet, message)
+                if meta is not None:
+                    meta.pop("reas", None)
+                    at = index if message.role == "meta" else None
+                    fresh = Segment(id_, sheet.file, sheet.node, at, [], True, meta)
+                    current = found.setdefault(str(meta.get("inference_id") or id_), fresh)
+                    current = current if at is None and current.file == sheet.file else fresh
+                elif message.role in ("user", "system"):
+                    current = None
+                if current and message.role != "meta":
+                    current.covers.append(index)
+                    current.orphan = False
+        return list(found.values())

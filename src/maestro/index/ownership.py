@@ -1,0 +1,221 @@
+"""Deciding, among files that hold the same calls, where each one counts and what it cost.
+
+The result depends on the files alone, never on the order in which they were read.
+"""
+
+from collections.abc import Callable
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
+
+from maestro import sources
+from maestro.index import bills
+from maestro.model import (
+    HEARSAY,
+    Copy,
+    Edge,
+    Facts,
+    Ledger,
+    Outline,
+    Prompt,
+    Step,
+    ToolCall,
+)
+from maestro.pricing.cards import Card
+
+Item = TypeVar("Item", Step, ToolCall)
+_REQUEST = 300
+
+
+class Member(NamedTuple):
+    """A file that takes part in a settlement."""
+
+    id: int
+    path: str
+    source: str
+    present: bool
+    facts: Facts
+
+
+def settle(
+    members: list[Member], card: Callable[[str], Card | None]
+) -> list[tuple[int, Outline, Ledger]]:
+    """Return each file's outline and ledger. The members' facts are used up."""
+    members = sorted(members, key=_seniority)
+    steps = _owners([m.facts.steps for m in members], _merge_steps)
+    tools = _owners([m.facts.tools for m in members], _merge_tools)
+    if archives := [m.facts for m in members if sources.traits(m.source).is_archive]:
+        logs = (m.facts for m in members if not sources.traits(m.source).is_archive)
+        logged = {n.id for facts in logs for n in facts.nodes.values() if not n.absent}
+        for facts in archives:
+            _restore(facts.steps, steps, logged)
+            _restore(facts.tools, tools, logged)
+    for model, run in groupby(steps.values(), attrgetter("model")):
+        if (unpriced := [step for step in run if not step.basis]) and (rates := card(model)):
+            rates.price(unpriced)
+    if any(m.facts.bills for m in members):
+        bills.share([m.facts for m in members], steps.values())
+    ledgers = [_ledger(m.facts, steps, tools) for m in members]
+    _place_changes(members, ledgers, tools)
+    settled = [
+        (member.id, _outline(member, ledger, steps, tools), ledger)
+        for member, ledger in zip(members, ledgers, strict=True)
+    ]
+    for ledger in ledgers:
+        for items in (ledger.steps, ledger.tools) if ledger.copies else ():
+            for item in items:
+                item.node = item.origin or item.node
+    return settled
+
+
+def _seniority(member: Member) -> tuple[int, int, bool, list[str], str]:
+    """Order files for when their copies of a call have the same rank and time."""
+    facts = member.facts
+    ended = max((node.ended for node in facts.nodes.values()), default=0)
+    return facts.began, ended, not member.present, sorted(facts.nodes), member.path
+
+
+def _owners(tables: list[dict[str, Item]], merge: Callable[[Item, Item], None]) -> dict[str, Item]:
+    """Choose for each key the best witness, then the earliest, then the one in the senior file."""
+    owners: dict[str, Item] = {}
+    for table in tables:
+        contested = [owners[key] for key in owners.keys() & table.keys()]
+        owners.update(table)
+        for held in contested:
+            rival = table[held.key]
+            if (rival.rank, rival.time) < (held.rank, held.time):
+                held, rival = rival, held
+            if rival.rank < HEARSAY or held.rank == HEARSAY:
+                merge(held, rival)
+            owners[held.key] = held
+    return owners
+
+
+def _restore(archived: dict[str, Item], owners: dict[str, Item], logged: set[str]) -> None:
+    """Give calls back to a session known only from its archive, though a fork's log has copies."""
+    for key, item in archived.items():
+        held = owners[key]
+        if item.node not in logged and held.rank < HEARSAY and not held.origin:
+            owners[key] = item
+
+
+def _merge_steps(owner: Step, copy: Step) -> None:
+    owner.complete(copy)
+    if owner.model == "unknown":
+        owner.model = copy.model
+
+
+def _merge_tools(owner: ToolCall, copy: ToolCall) -> None:
+    owner.status = max(owner.status, copy.status)
+    if owner.model == "unknown":
+        owner.model = copy.model
+
+
+def _split(table: dict[str, Item], owners: dict[str, Item], copies: list[Copy]) -> list[Item]:
+    counted = []
+    for key, item in table.items():
+        owner = owners[key]
+        if owner is item:
+            counted.append(item)
+            if not item.origin:
+                continue
+        copies.append(Copy(key, item.node, owner.origin or owner.node, item.position))
+    return counted
+
+
+def _ledger(facts: Facts, steps: dict[str, Step], tools: dict[str, ToolCall]) -> Ledger:
+    ledger = Ledger(
+        prompts=facts.prompts,
+        marks=facts.marks,
+        compactions=facts.compactions,
+        commits=facts.commits,
+        pull_requests=facts.pull_requests,
+    )
+    ledger.steps = _split(facts.steps, steps, ledger.copies)
+    ledger.tools = _split(facts.tools, tools, ledger.copies)
+    for node, key in facts.holds:
+        if owner := steps.get(key) or tools.get(key):
+            ledger.copies.append(Copy(key, node, owner.origin or owner.node))
+    return ledger
+
+
+def _place_changes(
+    members: list[Member], ledgers: list[Ledger], tools: dict[str, ToolCall]
+) -> None:
+    """Keep each tool call's edits once, in a file from which their text can still be read."""
+    best: dict[str, tuple[bool, bool, int, int]] = {}
+    for index, member in enumerate(members):
+        for change in member.facts.changes:
+            tool = member.facts.tools.get(change.tool)
+            copied = tool is not tools.get(change.tool)
+            claim = (
+                not member.present,
+                copied,
+                tool.rank if tool else sources.traits(member.source).is_archive,
+                index,
+            )
+            best[change.tool] = min(best.get(change.tool, claim), claim)
+    for index, member in enumerate(members):
+        for change in member.facts.changes:
+            if best[change.tool][-1] == index:
+                if owner := tools.get(change.tool):
+                    change.node, change.time = owner.origin or owner.node, owner.time
+                ledgers[index].changes.append(change)
+
+
+def _outline(
+    member: Member, ledger: Ledger, steps: dict[str, Step], tools: dict[str, ToolCall]
+) -> Outline:
+    facts = member.facts
+    notices = [*facts.notices, *_conflicts(facts, ledger, steps)] if member.present else []
+    forks: dict[tuple[str, str], int] = {}
+    for copy in ledger.copies:
+        holder = facts.nodes[copy.node]
+        if copy.owner != copy.node and holder.kind == "session" and not holder.parent:
+            time = (steps.get(copy.key) or tools[copy.key]).time
+            forks[copy.node, copy.owner] = max(forks.get((copy.node, copy.owner), 1), time)
+    copied = {(copy.node, copy.key) for copy in ledger.copies if copy.owner != copy.node}
+    edges = [edge for edge in facts.edges if edge.borrowed or (edge.start, edge.via) not in copied]
+    edges += [Edge(*ends, "import", until=time, borrowed=True) for ends, time in forks.items()]
+    for node in facts.nodes.values():
+        if node.receipt:  # it adds nothing if the delegate's own log was found
+            node.hidden = not any(step.node == node.id for step in ledger.steps)
+    _name(facts, ledger, {copy.node for copy in ledger.copies if copy.owner != copy.node})
+    return Outline(
+        member.path,
+        member.source,
+        member.present,
+        [*facts.nodes.values()],
+        edges,
+        notices,
+        facts.began,
+        facts.limits,
+    )
+
+
+def _conflicts(facts: Facts, ledger: Ledger, steps: dict[str, Step]) -> list[str]:
+    """Warn of receipts that disagree with the call they stand for."""
+    mine = (facts.steps.get(copy.key) for copy in ledger.copies)
+    return [
+        f"two records of call {step.key} disagree; it is counted once"
+        for step in mine
+        if step and facts.nodes[step.node].receipt and step.total != steps[step.key].total
+    ][:5]
+
+
+def _name(facts: Facts, ledger: Ledger, heirs: set[str]) -> None:
+    """Give each node the request that led to its first own call."""
+    first: dict[str, tuple[int, int]] = {}
+    for step in ledger.steps:
+        if step.node not in first and not step.origin:
+            first[step.node] = (step.time, step.position)
+    chosen: dict[str, Prompt] = {}
+    for prompt in facts.prompts:
+        in_time = (prompt.time, prompt.position) <= first.get(prompt.node, (0, -1))
+        if (in_time or prompt.node not in chosen) and not facts.nodes[prompt.node].absent:
+            chosen[prompt.node] = prompt
+    for id_, prompt in chosen.items():
+        node = facts.nodes[id_]
+        node.request = " ".join(prompt.text[: 4 * _REQUEST].split())[:_REQUEST]
+        if id_ in heirs and id_ in first and node.kind == "session":
+            node.started = max(node.started, prompt.time)

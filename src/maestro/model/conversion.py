@@ -1,0 +1,30 @@
+"""Records and values in other forms: as text, and by field name."""
+
+from typing import Any
+
+from msgspec import convert, json, structs
+
+from maestro.model.records import Edge, Node, R
+
+
+def as_text(value: Any) -> str:
+    """Return a string as it is, None as nothing, and anything else as JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.encode(value).decode()
+
+
+def named(record: Node | Edge) -> dict[str, Any]:
+    """Return a record by its field names, without the empty ones, for formats that others read."""
+    fields = structs.asdict(record)
+    return {name: value for name, value in fields.items() if value and value != (0, 0, 0)}
+
+
+def from_named(blank: R, fields: dict[str, Any]) -> R:
+    """Return a record like a blank one, with some fields given by name.
+
+    Raises:
+        msgspec.ValidationError: A field is of the wrong type.
+    """
+    values = [fields.get(name, getattr(blank, name)) for name in blank.__struct_fields__]
+    return convert(values, type(blank))

@@ -1,0 +1,93 @@
+"""What one unit of a source says, and what of that counts once it is compared with the others."""
+
+from msgspec import Raw, Struct
+
+from maestro.model.records import (
+    Bill,
+    CommitMade,
+    Compaction,
+    Edge,
+    FileChange,
+    Message,
+    Node,
+    PlanLimit,
+    Prompt,
+    PullRequest,
+    Record,
+    Step,
+    ToolCall,
+)
+
+
+class Facts(Struct, omit_defaults=True):
+    """All that one file says, before it is compared with any other."""
+
+    nodes: dict[str, Node] = {}
+    edges: list[Edge] = []
+    steps: dict[str, Step] = {}
+    tools: dict[str, ToolCall] = {}
+    changes: list[FileChange] = []
+    prompts: list[Prompt] = []
+    bills: list[Bill] = []
+    holds: list[tuple[str, str]] = []  # node and key of each copy that carries no figures
+    messages: list[Message] = []
+    literal: dict[str, list[tuple[str, str]]] = {}  # of chats that Scout-AI reads otherwise
+    notices: list[str] = []
+    unknown: dict[str, int] = {}  # record types that the reader does not know
+    began: int = 0  # the first time in the file, which for a fork may be later than its copies
+    offset: int = 0  # where reading goes on
+    records: int = 0  # how many lie before that
+    marks: list[tuple[int, int]] = []  # earlier pairs of records and offset, to read a part from
+    checksum: int = 0  # of the bytes at the start and before the offset
+    state: bytes = b""  # whatever else the reader needs to go on
+    compactions: list[Compaction] = []
+    commits: list[CommitMade] = []
+    pull_requests: list[PullRequest] = []
+    limits: list[PlanLimit] = []  # the latest for each window
+
+
+class Copy(Record):
+    """A sighting of a call or tool call that is counted elsewhere."""
+
+    key: str
+    node: str
+    owner: str
+    position: int = 0
+
+
+class Outline(Struct, array_like=True):
+    """The part of the graph that one file describes."""
+
+    path: str = ""
+    source: str = ""
+    present: bool = True  # the file still exists
+    nodes: list[Node] = []
+    edges: list[Edge] = []
+    notices: list[str] = []
+    began: int = 0
+    limits: list[PlanLimit] = []
+
+
+class Ledger(Struct, array_like=True):
+    """What is counted in one file, credited to its owners and priced, and what is only copied."""
+
+    steps: list[Step] = []
+    tools: list[ToolCall] = []
+    changes: list[FileChange] = []
+    prompts: list[Prompt] = []
+    copies: list[Copy] = []
+    marks: list[tuple[int, int]] = []
+    compactions: list[Compaction] = []
+    commits: list[CommitMade] = []
+    pull_requests: list[PullRequest] = []
+
+
+class Edits(Struct, array_like=True):
+    """A ledger, read only as far as is needed to find its edits in the file."""
+
+    steps: Raw
+    tools: Raw
+    changes: list[FileChange]
+    prompts: Raw
+    copies: Raw
+    marks: list[tuple[int, int]]

@@ -1,0 +1,296 @@
+"""The records that every reader yields. Nothing after a reader knows a log format.
+
+The index stores these by position, so a new field goes last, with a default that never changes.
+Times are those of ``maestro.clock``. Money is whole nanodollars, so that sums are exact.
+"""
+
+from typing import Any, Literal, TypeVar
+
+from msgspec import Struct
+
+NANO = 1_000_000_000
+
+# How directly a file witnessed a call. The lowest rank owns it.
+FIRST_HAND = 0
+COPY = 1
+HEARSAY = 2  # a receipt or an archive: its figures count only when nothing better exists
+
+# How a tool call ended. Copies are merged by taking the highest.
+PENDING = 0
+SUCCEEDED = 1
+FAILED = 2
+
+NodeKind = Literal["session", "chat", "job"]
+EdgeKind = Literal["call", "import", "result", "dependency", "log"]
+ToolKind = Literal["other", "read", "search", "edit", "shell", "delegate", "web", "wait"]
+# Why a failed tool call never ran: the user said no, or a call beside it failed.
+Refusal = Literal["", "declined", "cancelled"]
+
+# An edit that no tool call made is stored under its step's key, behind one of these marks.
+_STEP_EDIT = "~"
+_OBSERVED_EDIT = "~~"
+
+
+class Record(Struct, array_like=True, omit_defaults=True, gc=False):
+    """The base of records that the index stores in bulk."""
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Node(Record):
+    """A session, sub-agent, chat or job, as far as one file describes it."""
+
+    id: str
+    source: str
+    kind: NodeKind = "session"
+    label: str = ""
+    agent: str = ""  # the kind of sub-agent, or a session's type
+    project: str = ""
+    started: int = 0
+    ended: int = 0
+    parent: str = ""  # who it says started it; the catalog may find a nearer one
+    via: str = ""  # the key of the tool call that started it
+    entity: str = ""
+    status: str = ""
+    hidden: bool = False  # counted, but left out of trees and pictures
+    absent: bool = False  # known only because another file names it
+    secondhand: bool = False  # this file only repeats what the node's own file says
+    receipt: bool = False  # a delegate known only from what a tool's output says it cost
+    adopts: tuple[str, ...] = ()  # sources whose sessions in its folder and time are its children
+    records: int = 0  # breadcrumbs, whether or not they are model calls
+    stated: tuple[int, int, int] = (0, 0, 0)  # their input, output and cost, as they are stored
+    path: str = ""
+    request: str = ""  # the start of the prompt that led to its first call
+    user_title: str = ""  # the name that the user gave the session
+    agent_title: str = ""  # the name that the agent gave it
+    remote: str = ""  # the repository's URL, where the log gives it
+    start_commit: str = ""  # what was checked out when it began, where the log gives it
+
+
+class Edge(Record):
+    """A link that points away from the root: from whoever asked to whoever did the work."""
+
+    start: str
+    end: str  # empty for a delegation whose agent the log does not name
+    kind: EdgeKind = "call"
+    time: int = 0
+    via: str = ""  # the key of the delegating tool call
+    label: str = ""
+    agent: str = ""
+    task: str = ""  # what was asked
+    until: int = 0  # a fork takes over only what happened up to this time
+    borrowed: bool = False  # the start took the work over and did not cause it
+    inferred: bool = False
+    refused: bool = False  # the delegation failed before any agent started
+
+
+class Step(Record):
+    """One model call. The token figures are disjoint, and output includes reasoning."""
+
+    key: str
+    node: str
+    time: int
+    model: str
+    branch: str = ""
+    position: int = 0  # the number of its record in the file, from 1
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0  # the part of cache_write that is kept for an hour
+    estimated: bool = False  # the tokens are an estimate or a lower bound
+    cost: int | None = None
+    basis: str = ""  # of the cost: list, logged (by the agent), stored, or off (never priced)
+    rank: int = FIRST_HAND
+    origin: str = ""  # for a copy, the node it names as the producer
+    inferred: bool = False  # the key comes from content, for want of an id
+    duration: int = 0  # from the request to the end of the response; 0 if the log does not tell
+    reasoning: int = 0  # the part of output that was reasoning
+    tier: str = ""  # how it was served, if not in the standard way: fast, priority, flex or batch
+    region: str = ""  # where inference had to stay, such as us
+    web_searches: int = 0  # run by the provider, each for a fee
+    aside: bool = False  # beside the conversation: a compaction, an advisor, a discarded attempt
+    summed: bool = False  # the log gives one sum for many calls, and this is it
+
+    @property
+    def total(self) -> int:
+        """Return all tokens of the call."""
+        return self.input + self.output + self.cache_read + self.cache_write
+
+    def complete(self, other: "Step") -> None:
+        """Take the usage of another sighting of this call, if that one is further along."""
+        gain = other.total - self.total
+        if gain > 0 or (gain == 0 and self.estimated and not other.estimated):
+            self.input, self.output, self.estimated = other.input, other.output, other.estimated
+            self.cache_read, self.cache_write = other.cache_read, other.cache_write
+            self.cache_write_1h = other.cache_write_1h
+            self.cost, self.basis = other.cost, other.basis
+            self.reasoning, self.web_searches = other.reasoning, other.web_searches
+
+
+class Exchange(Struct):
+    """What went into a tool and what came out."""
+
+    id: str = ""  # as the log has it
+    step: str = ""  # the key of the call that asked for it
+    args: Any = None
+    result: Any = None
+    error: str = ""
+    exit_status: int | None = None
+    subject: str = ""  # the command, path, query or task; for a poll, the command that it awaits
+    images: int = 0  # in the result
+
+
+class ToolCall(Record):
+    """A tool call, paired with its result."""
+
+    key: str
+    node: str
+    time: int
+    model: str
+    branch: str
+    position: int
+    name: str
+    status: int = PENDING
+    result_position: int = 0
+    rank: int = FIRST_HAND
+    origin: str = ""
+    text: Any = None  # an Exchange, in a reading with text
+    kind: ToolKind = "other"
+    duration: int = 0  # from the call to its result; 0 if the log does not tell
+    refusal: Refusal = ""  # certain only in a reading with text
+    result_size: int = 0  # characters that the model was given; only in a reading with text
+
+    @property
+    def exchange(self) -> Exchange:
+        """Return the arguments and the result, which are empty unless the text was read."""
+        return self.text or Exchange()
+
+
+class Hunk(Record):
+    """A run of diff lines, each led by a space, ``+`` or ``-``."""
+
+    lines: list[str]
+    start: int | None = None  # first line in the old file, where the log gives it
+
+
+class Edit(Struct):
+    """What an edit did, in as many of these forms as the log gives."""
+
+    hunks: list[Hunk] = []
+    before: str | None = None
+    after: str | None = None
+    replacements: list[tuple[str, str, bool]] = []  # old, new, everywhere; may split lines
+
+
+class FileChange(Record):
+    """A successful edit."""
+
+    tool: str  # the key of the tool call that made it, or else what ``key_for_step`` gives
+    node: str
+    time: int
+    path: str
+    operation: str  # create, modify or delete
+    start: int = 0  # the records from start to position are enough to read it again
+    position: int = 0
+    moved_from: str = ""
+    edit: Edit | None = None  # in a reading with text
+
+    @property
+    def observed(self) -> bool:
+        """Tell whether it was only seen in a work tree, so that anyone may have made it."""
+        return self.tool.startswith(_OBSERVED_EDIT)
+
+    @property
+    def by_tool(self) -> bool:
+        """Tell whether a tool call made it, and not a recorded step as a whole."""
+        return not self.tool.startswith(_STEP_EDIT)
+
+    @property
+    def maker(self) -> str:
+        """Return the key of the tool call or the step that made it."""
+        return self.tool.lstrip(_STEP_EDIT)
+
+    @staticmethod
+    def key_for_step(step: str, observed: bool) -> str:
+        """Return the ``tool`` of an edit that a step made without a tool call."""
+        return (_OBSERVED_EDIT if observed else _STEP_EDIT) + step
+
+
+class Prompt(Record):
+    """A request made of a node, by a person or by the agent above it."""
+
+    node: str
+    time: int
+    position: int
+    text: str
+
+
+class Bill(Record):
+    """An agent's own running total for one model, sub-agents included."""
+
+    node: str
+    run: int  # when the count began; forks carry on their parent's
+    time: int
+    model: str
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+    cost: int | None = None
+
+
+class Compaction(Record):
+    """The moment at which a node's context was replaced by a summary."""
+
+    node: str
+    time: int
+    position: int
+    automatic: bool = True
+
+
+class CommitMade(Record):
+    """A commit that the agent's own records say it made."""
+
+    node: str
+    time: int
+    tool: str  # the key of the tool call
+    sha: str  # often only its start
+
+
+class PullRequest(Record):
+    """A pull request that a node opened or worked on."""
+
+    node: str
+    time: int
+    number: int
+    url: str = ""
+
+
+class PlanLimit(Record):
+    """How much of a subscription's allowance was used, as the agent last heard."""
+
+    time: int
+    window_minutes: int
+    used_percent: float
+    resets_at: int = 0
+
+
+class Message(Struct):
+    """One entry of a transcript. Only a reading with text yields these.
+
+    The roles are ``user`` (a request), ``assistant``, ``thinking``, ``function_call``,
+    ``function_call_output``, ``error``, ``system`` (what the harness put into the context),
+    ``summary`` (what a compaction wrote), ``recap`` (the agent's own, for a person who was away),
+    and any that a chat has of its own.
+    """
+
+    node: str
+    role: str
+    text: str
+    time: int = 0
+    step: str = ""
+    tool: str = ""
+    meta: dict[str, Any] | None = None
+    images: int = 0

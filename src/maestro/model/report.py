@@ -1,0 +1,17 @@
+"""What every answer has."""
+
+from msgspec import Struct, field
+
+
+class Notice(Struct, frozen=True, order=True):
+    """A warning: something was skipped, missing or in doubt."""
+
+    message: str
+    path: str | None = None
+
+
+class Report(Struct, kw_only=True):
+    """The base of every answer that a command gives."""
+
+    schema: int = 1
+    warnings: list[Notice] = field(default_factory=list)

@@ -1,0 +1,95 @@
+"""Where the money went."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+
+from maestro import clock
+from maestro.graph.filters import Filters
+from maestro.graph.totals import Totals, extended, totals, unpriced
+from maestro.graph.workspace import Workspace
+from maestro.index import sums
+from maestro.model import Bucket, Report, Tally
+
+PERIODS = ("day", "week", "month")
+_OWN_DIMENSIONS = ("model", "branch", "user")
+NONE = "(none)"
+
+
+class UsageRow(Totals):
+    """The totals of one group. ``label`` says more about a key that is an id."""
+
+    key: str
+    label: str | None = None
+
+
+class UsageReport(Report):
+    """Totals in groups that add up to the whole."""
+
+    by: str
+    totals: Totals
+    rows: list[UsageRow]
+    unpriced_models: list[str]
+
+
+def usage(space: Workspace, by: str = "day", filters: Filters = Filters()) -> UsageReport:  # noqa: B008
+    """Group all calls that pass the filters: periods in order, other groups dearest first."""
+    dimension = "day" if by in PERIODS else by if by in _OWN_DIMENSIONS else "node"
+    key = grouping(space, by, filters)
+    groups: dict[str, list[Tally]] = defaultdict(list)
+    models = set()
+    for bucket in select(space, filters, dimension, "model"):
+        groups[key(bucket) or NONE].append(bucket.tally)
+        if bucket.tally.unpriced_calls:
+            models.add(bucket.model)
+    tallies = {name: sums.add(parts) for name, parts in groups.items()}
+    label = space.catalog.label if by == "session" else lambda name: None
+    rows = [extended(UsageRow, tallies[name], name, label(name)) for name in sorted(tallies)]
+    if by not in PERIODS:
+        rows.sort(key=lambda row: (-(row.cost_usd or 0), -row.total))
+    warnings = [*space.warnings(), *unpriced(models)]
+    whole = totals(sums.add(tallies.values()))
+    return UsageReport(by, whole, rows, sorted(models), warnings=warnings)
+
+
+def select(space: Workspace, filters: Filters, *by: str) -> Iterable[Bucket]:
+    """Return the sums that pass the filters, kept apart by some dimensions."""
+    dimensions = tuple(dict.fromkeys((*by, *["node"] * filters.by_node)))
+    buckets = space.store.buckets(filters.since, filters.until, dimensions, sums.Days(filters.zone))
+    if not filters.by_node:
+        return buckets
+    wanted = {id_ for id_, node in space.catalog.nodes.items() if filters.admits(node)}
+    return (bucket for bucket in buckets if bucket.node in wanted)
+
+
+def grouping(space: Workspace, by: str, filters: Filters) -> Callable[[Bucket], str]:
+    """Return the function that names the group of a bucket."""
+    if by in PERIODS:
+        days, name = sums.Days(filters.zone), functools.cache(lambda day: _period(day, by, filters))
+        return lambda bucket: name(days[bucket.quarter])
+    if by in _OWN_DIMENSIONS:
+        return lambda bucket: str(getattr(bucket, by))
+    catalog = space.catalog
+    if by in ("session", "entity"):
+        names = catalog.task_of if by == "session" else catalog.entity_of
+        return lambda bucket: names[bucket.node]
+    if by == "agent":
+        return lambda bucket: _agent(space, bucket.node)
+    return lambda bucket: str(getattr(catalog.nodes[bucket.node], by))
+
+
+def _agent(space: Workspace, id_: str) -> str:
+    node = space.catalog.nodes[id_]
+    if node.agent:
+        return f"{node.source}/{node.agent}"
+    return f"{node.source}/sub-agent" if node.parent else node.source
+
+
+def _period(quarter: int, by: str, filters: Filters) -> str:
+    if not quarter:
+        return "unknown"
+    day = clock.local(quarter * sums.QUARTER, filters.zone).date()
+    if by == "week":
+        day -= timedelta(days=day.weekday())
+    return day.isoformat()[: 7 if by == "month" else 10]

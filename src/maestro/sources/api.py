@@ -1,0 +1,126 @@
+"""What Maestro asks of a source: one agent's logs, or any other record of model calls.
+
+A source is an object registered under the entry point ``maestro.sources``. Its module is imported
+by every command, so it should import its reader only when something is to be read.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, Protocol
+
+from maestro.model import Facts, Notice
+
+Environment = Mapping[str, str]
+
+
+class Unit(NamedTuple):
+    """What a source reads in one go: a file, or one session of a database.
+
+    Attributes:
+        path: The file, folder or database.
+        source: The source's name.
+        fingerprint: Any text, not empty, that changes when the content may have.
+        member: Which part of the path, where it holds several units.
+        size: About how many bytes there are to read, to share out work and to show progress.
+        facts: What it says, if it had to be read in order to be found.
+    """
+
+    path: str
+    source: str
+    fingerprint: str
+    member: str = ""
+    size: int = 0
+    facts: Facts | None = None
+
+    @property
+    def address(self) -> str:
+        """Return the name by which the index and its warnings know the unit."""
+        return f"{self.path}#{self.member}" if self.member else self.path
+
+    @classmethod
+    def at(cls, address: str, source: str, fingerprint: str, member: str) -> "Unit":
+        """Return the unit that has an address."""
+        path = address.removesuffix(f"#{member}") if member else address
+        return cls(path, source, fingerprint, member)
+
+
+class Span(NamedTuple):
+    """The part of a unit that is wanted. A source may always read more than that.
+
+    Attributes:
+        start: One of the unit's ``Facts.marks``: records before it, and its offset.
+        stop: The position of the last record that is needed, or None for all.
+    """
+
+    start: tuple[int, int] = (0, 0)
+    stop: int | None = None
+
+
+WHOLE = Span()
+
+
+class Traits(NamedTuple):
+    """What the rest of Maestro may know about a source, so that it never asks for a name.
+
+    Attributes:
+        label: Its name for people.
+        variable: The environment variable that moves its folder.
+        resume: The command that resumes a session, with ``{id}`` for the session's id.
+        retention_days: Gives the days after which the agent deletes an untouched unit.
+        logs_tokens: Whether its calls come with token counts.
+        is_agent: A coding agent. ``maestro run`` links its sessions, and a call stays counted
+            when a rewritten log no longer shows it.
+        is_recording: A program made its prompts, so a new one is no new request by a person.
+        is_archive: It repeats other sources' logs, and gives way to them.
+        is_ours: Maestro wrote its files, so ``forget`` removes them.
+        self_contained: A target says itself what lies behind it, so the index is not asked.
+        reads_spans: Reading a ``Span`` is cheaper than reading all.
+        identifies_last: Its ``identify`` is lenient, so the others are asked first.
+    """
+
+    label: str
+    variable: str = ""
+    resume: str = ""
+    retention_days: Callable[[Unit], float] | None = None
+    logs_tokens: bool = True
+    is_agent: bool = True
+    is_recording: bool = False
+    is_archive: bool = False
+    is_ours: bool = False
+    self_contained: bool = False
+    reads_spans: bool = False
+    identifies_last: bool = False
+
+
+class Source(Protocol):
+    """All that is known about one format.
+
+    Attributes:
+        name: A lower-case word, the same as that of its entry point.
+        version: Raised whenever the same bytes would give other facts.
+        traits: What others may know of it.
+    """
+
+    name: str
+    version: int
+    traits: Traits
+
+    def roots(self, env: Environment) -> Iterable[str]:
+        """Return the absolute paths at which to look, whether or not they exist."""
+
+    def discover(self, root: str, problems: list[Notice]) -> Iterable[Unit]:
+        """Yield the units at a root, adding to ``problems`` what could not be listed."""
+
+    def identify(self, target: str) -> list[Unit]:
+        """Return the units behind a path that a user named, its own first; none if it is not ours."""
+
+    def scan(self, unit: Unit, earlier: Facts | None) -> Facts:
+        """Read a unit's figures, links and prompts.
+
+        Args:
+            unit: What to read.
+            earlier: What this version of the source read of it before. If the unit has only
+                grown, the source may add to these facts and return them.
+        """
+
+    def read(self, unit: Unit, span: Span) -> Facts:
+        """Read a unit with its messages, arguments, results and edits, not yet redacted."""

@@ -1,0 +1,65 @@
+"""Claude Code."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from maestro.sources.api import Environment, Traits, Unit
+from maestro.sources.formats import finding
+from maestro.sources.formats.line_logs import LINE_LOGS, LineLogSource
+
+if TYPE_CHECKING:
+    from maestro.sources.claude.reader import ClaudeReader
+
+_DEFAULT_RETENTION_DAYS = 30
+_SUFFIXES = (*LINE_LOGS, ".jsonl.record")  # 2.1.358 keeps side calls in the latter
+
+
+def _retention_days(unit: Unit) -> float:
+    """Return the days for which the settings beside a log have Claude Code keep it."""
+    from maestro.sources.formats.lines import load_file
+
+    home = unit.path.rpartition(f"{os.sep}projects{os.sep}")[0]
+    chosen = load_file(f"{home}/settings.json").get("cleanupPeriodDays")
+    if isinstance(chosen, int | float) and chosen > 0:
+        return chosen
+    return _DEFAULT_RETENTION_DAYS
+
+
+class ClaudeSource(LineLogSource):
+    """Finds and reads the logs of Claude Code."""
+
+    name = "claude"
+    version = 1
+    traits = Traits(
+        label="Claude Code",
+        variable="CLAUDE_CONFIG_DIR",
+        resume="claude --resume {id}",
+        retention_days=_retention_days,
+        reads_spans=True,
+    )
+
+    def roots(self, env: Environment) -> list[str]:
+        """Return the folders of projects."""
+        config = env.get("XDG_CONFIG_HOME") or "~/.config"
+        homes = finding.folders(env, self.traits.variable, "~/.claude", f"{config}/claude")
+        return [os.path.join(home, "projects") for home in homes]
+
+    def is_log(self, folder: str, name: str) -> bool:
+        """Tell a log from other files. The journal of a workflow is no transcript."""
+        return name.endswith(_SUFFIXES) and name != "journal.jsonl"
+
+    def recognises(self, row: dict[str, Any]) -> bool:
+        """Tell whether a record is a message or a side call."""
+        message = row.get("message")
+        if "sessionId" in row and isinstance(message, dict):
+            return "parts" not in message
+        return bool(row.get("isSidechain")) and "attachment" in row
+
+    def reader(self) -> "type[ClaudeReader]":
+        """Import and return the class that reads a log."""
+        from maestro.sources.claude.reader import ClaudeReader
+
+        return ClaudeReader
+
+
+SOURCE = ClaudeSource()

@@ -1,0 +1,1 @@
+"""What several sources share: JSON lines, patches, and finding files."""

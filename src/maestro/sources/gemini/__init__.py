@@ -1,0 +1,60 @@
+"""Gemini CLI."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from maestro.sources.api import Environment, Traits
+from maestro.sources.formats import finding
+from maestro.sources.formats.line_logs import LINE_LOGS, PACKED, LineLogSource
+
+if TYPE_CHECKING:
+    from maestro.sources.gemini.reader import GeminiReader
+
+_RETENTION_DAYS = 30
+_SUFFIXES = (*LINE_LOGS, ".json", *(".json" + suffix for suffix in PACKED))
+_CHATS_DEPTH = 4  # the logs of sub-agents lie in folders below "chats"
+_HEADER_BYTES = 500
+
+
+class GeminiSource(LineLogSource):
+    """Finds and reads the logs of Gemini CLI."""
+
+    name = "gemini"
+    version = 1
+    traits = Traits(
+        label="Gemini CLI",
+        variable="GEMINI_CLI_HOME",
+        resume="gemini --resume {id}",
+        retention_days=lambda unit: _RETENTION_DAYS,
+        reads_spans=True,
+    )
+
+    def roots(self, env: Environment) -> list[str]:
+        """Return the folders of projects. The variable replaces the home folder, not ``.gemini``."""
+        homes = finding.folders(env, self.traits.variable, "~")
+        return [os.path.join(home, ".gemini", "tmp") for home in homes]
+
+    def is_log(self, folder: str, name: str) -> bool:
+        """Tell a session from the other files of a project."""
+        return name.endswith(_SUFFIXES) and "chats" in folder.split(os.sep)[-_CHATS_DEPTH:]
+
+    def recognises(self, row: dict[str, Any]) -> bool:
+        """Tell whether a record is the header of a session."""
+        return "projectHash" in row or ("startTime" in row and "type" not in row)
+
+    def wrote(self, head: bytes) -> bool:
+        """Recognise the journal, and the single document that came before it."""
+        is_document = b'"sessionId"' in head[:_HEADER_BYTES] and b'"messages"' in head
+        is_one_value = head.count(b'\n{"') == 0
+        return super().wrote(head) or (
+            is_document and is_one_value and b'"startTime"' in head[:_HEADER_BYTES]
+        )
+
+    def reader(self) -> "type[GeminiReader]":
+        """Import and return the class that reads a log."""
+        from maestro.sources.gemini.reader import GeminiReader
+
+        return GeminiReader
+
+
+SOURCE = GeminiSource()

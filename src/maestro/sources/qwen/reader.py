@@ -1,0 +1,196 @@
+"""Qwen Code logs: Claude Code's envelope around Gemini's parts."""
+
+import os
+from typing import Any
+
+import msgspec
+
+from maestro import clock
+from maestro.model import COPY, Edge, Node, Step, ToolCall, as_text
+from maestro.sources.formats import genai
+from maestro.sources.formats.line_reader import Count, LineReader, touch
+
+_DELEGATING = ("agent", "task")
+
+
+class Usage(msgspec.Struct, rename="camel"):
+    """Tokens as Qwen counts them: the prompt includes the cache."""
+
+    prompt_token_count: Count = 0
+    candidates_token_count: Count = 0
+    thoughts_token_count: Count | None = 0
+    cached_content_token_count: Count | None = 0
+    total_token_count: Count | None = 0
+
+
+class Row(msgspec.Struct, rename="camel"):
+    """One line of a log."""
+
+    uuid: str = ""
+    session_id: str = ""
+    timestamp: str = ""
+    type: str = ""
+    subtype: str = ""
+    cwd: str = ""
+    git_branch: str = ""
+    agent_id: str = ""
+    agent_name: str = ""
+    model: str = ""
+    message: dict[str, Any] = {}
+    usage_metadata: Usage | None = None
+    tool_call_result: dict[str, Any] = {}
+    system_payload: dict[str, Any] = {}
+    forked_from: dict[str, Any] = {}
+
+
+class State(msgspec.Struct):
+    """What must be remembered from one line to the next."""
+
+    step: str = ""
+    model: str = ""
+    twinless: dict[str, str] = {}  # row type and usage, to the key of a call logged once so far
+    waiting: dict[str, tuple[str, str]] = {}  # tool id to its key and the file it edits
+
+
+class QwenReader(LineReader[Row, State]):
+    """Reads a session's or a sub-agent's log."""
+
+    source = "qwen"
+    decoder = msgspec.json.Decoder(Row)
+    state_type = State
+    known = frozenset(("user", "assistant", "tool_result", "system"))
+
+    @staticmethod
+    def is_record(value: dict[str, Any]) -> bool:
+        """Tell a whole record from an object inside a torn one."""
+        return "uuid" in value and "sessionId" in value
+
+    def feed(self, row: Row, position: int) -> None:
+        """Take in one record."""
+        if row.type not in self.known:
+            self.unknown(row.type)
+            return
+        row.session_id = row.session_id or os.path.basename(self.path).partition(".")[0]
+        node, content = self._node(row, row.session_id, row.agent_id), row.message.get("parts")
+        time = clock.parse(row.timestamp, node.ended)
+        touch(node, time)
+        if row.type == "assistant":
+            self._assistant(row, node, time, position)
+        elif row.type == "tool_result":
+            self._results(row, time, position)
+        elif row.type == "user" and (text := genai.said(content)):
+            self.prompt(node.id, text, time, position)
+        elif row.subtype == "ui_telemetry":
+            self._telemetry(row, node, time, position)
+
+    def _node(self, row: Row, session: str, agent: str) -> Node:
+        if not agent:
+            return self.node(session, project=row.cwd)
+        id_ = f"{session}:{agent}"
+        if id_ not in self.facts.nodes and row.agent_id:
+            node = self.node(id_, project=row.cwd, parent=session, agent=row.agent_name)
+            flags = self.apply_sidecar(node).get("persistedCliFlags")  # its rows name no model
+            self.state.model = as_text(flags.get("model")) if isinstance(flags, dict) else ""
+        return self.node(id_, project=row.cwd, parent=session, secondhand=True)
+
+    def _credit(self, row: Row, record: Step | ToolCall) -> None:
+        if origin := as_text(row.forked_from.get("sessionId")):
+            record.rank = COPY
+            if ":" not in record.node:
+                record.origin = self.node(origin, project=row.cwd, absent=True).id
+
+    def _step(self, row: Row, node: Node, usage: Usage, time: int, position: int) -> Step:
+        """Make one step of a call's two rows, which share nothing but their figures."""
+        prompt, output = usage.prompt_token_count, usage.candidates_token_count
+        figures, twinless = f"{prompt}+{output}", self.state.twinless
+        if node.parent:  # the twin is in the parent's log, so both must come to the same key
+            key = f"{node.id}/{figures}"
+        else:
+            twin = "system" if row.type == "assistant" else "assistant"
+            key = twinless.pop(f"{twin} {figures}", "")
+            if not key:
+                key = twinless[f"{row.type} {figures}"] = row.uuid or f"{node.id}/{position}"
+        step = Step(key, node.id, time, row.model or "unknown", row.git_branch, position)
+        step.cache_read = min(usage.cached_content_token_count or 0, prompt)
+        # On OpenAI-style back ends the thoughts are already inside the candidates.
+        inside = usage.total_token_count == prompt + output
+        step.input = prompt - step.cache_read
+        step.output = output + (0 if inside else usage.thoughts_token_count or 0)
+        step.inferred = bool(node.parent)
+        self._credit(row, step)
+        self.add_step(step)
+        return step
+
+    def _telemetry(self, row: Row, node: Node, time: int, position: int) -> None:
+        event = row.system_payload.get("uiEvent") or {}
+        name = event.get("event.name")
+        if name == "qwen-code.api_error":
+            said = as_text(event.get("error_message") or event.get("error"))
+            self.say(node.id, "error", said or "API error", time)
+        if name != "qwen-code.api_response":
+            return
+        agent = _subagent(event)
+        if agent is None:
+            return
+        if agent:
+            session = as_text(row.forked_from.get("sessionId")) or row.session_id
+            node = self._node(row, session, agent)
+            node.label = node.label or as_text(event.get("subagent_task_name"))
+            touch(node, time)
+        names = ("input", "output", "thoughts", "cached_content", "total")
+        figures = msgspec.convert([event.get(f"{n}_token_count") or 0 for n in names], list[Count])
+        row.model = as_text(event.get("model"))
+        step = self._step(row, node, Usage(*figures), time, position)
+        step.rank = COPY if agent else step.rank
+
+    def _assistant(self, row: Row, node: Node, time: int, position: int) -> None:
+        state, content = self.state, row.message.get("parts")
+        row.model = state.model = row.model or state.model
+        if row.usage_metadata:
+            state.step = self._step(row, node, row.usage_metadata, time, position).key
+        self.say(node.id, "thinking", genai.said(content, thought=True), time, state.step)
+        self.say(node.id, "assistant", genai.said(content), time, state.step)
+        for number, part in enumerate(genai.parts(content)):
+            if not (call := part.get("functionCall")):
+                continue
+            name, args = as_text(call.get("name")), call.get("args") or {}
+            id_ = as_text(call.get("id")) or name
+            key = id_ if len(id_) >= 24 and id_ != name else f"{row.uuid}/{number}/{id_}"
+            model = row.model or "unknown"
+            tool = ToolCall(key, node.id, time, model, row.git_branch, position, name)
+            self._credit(row, tool)
+            if self.facts.tools.setdefault(key, tool) is not tool:
+                continue
+            self.describe(tool, id_, args, state.step)
+            state.waiting[id_] = (key, genai.target(name, args))
+            if name in _DELEGATING and not tool.rank:
+                said = [as_text(args.get(n)) for n in ("description", "subagent_type", "prompt")]
+                self.facts.edges.append(Edge(node.id, "", "call", time, key, *said))  # type: ignore[arg-type]
+
+    def _results(self, row: Row, time: int, position: int) -> None:
+        detail = row.tool_call_result
+        for part in genai.parts(row.message.get("parts")):
+            answer = part.get("functionResponse") or {}
+            id_ = as_text(answer.get("id") or answer.get("name"))
+            key, path = self.state.waiting.pop(id_, ("", ""))
+            if (tool := self.facts.tools.get(key)) is None:
+                continue
+            failed, code, text = genai.outcome(
+                tool.name, detail.get("status"), answer.get("response")
+            )
+            self.answer(tool, (failed, code, text), time, position)
+            if path and not failed:
+                display = detail.get("resultDisplay")
+                made = genai.changes(path, row.cwd, tool.exchange.args, display, text)
+                self.changed(tool, made, time, position)
+
+
+def _subagent(event: dict[str, Any]) -> str | None:
+    """Return the id of the sub-agent behind a call: empty for none, None if it is not told."""
+    if agent := as_text(event.get("subagent_id")):
+        return agent
+    # Older versions have it only in the prompt id: session#agent#round.
+    pieces = as_text(event.get("prompt_id")).split("#")
+    if len(pieces) == 3 and pieces[1]:
+        return pieces[1]
+    return None if event.get("subagent_name") else ""

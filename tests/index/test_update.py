@@ -1,0 +1,99 @@
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+
+from maestro.index import update
+from tests.support.logs import Claude, jsonl
+
+
+def test_usage_stays_when_the_log_is_deleted_or_cut_back(home, cli):
+    one, two = (Claude(home).prompt("Go").reply().reply().save() for _ in range(2))
+    before = cli.json("usage", "--by", "session")
+    one.path.unlink()
+    two.path.write_bytes(jsonl(two.rows[:2]))
+    assert cli.json("usage", "--by", "session") == before
+    assert cli.json("doctor")["sources"][0]["deleted_files"] == 1
+
+
+def test_an_unchanged_log_is_not_opened_again(home, cli, monkeypatch):
+    Claude(home).prompt("Go").reply().save()
+    cli("usage")
+    monkeypatch.setattr(update.sources, "scan", None)
+    assert cli.totals()["calls"] == 1
+
+
+def test_several_commands_at_once_agree(home, cli):
+    for _ in range(60):
+        Claude(home).prompt("Go").reply().save().fork().save()
+    runs = [cli.start("usage", "--json") for _ in range(5)]
+    assert [json.loads(run.communicate()[0])["totals"]["calls"] for run in runs] == [60] * 5
+
+
+@pytest.mark.parametrize("statements", [3, 12, 30, 45])
+def test_a_kill_at_any_moment_leaves_a_usable_index(home, cli, statements):
+    for _ in range(6):
+        Claude(home).prompt("Go").reply().save()
+    script = f"""
+import itertools, os, sqlite3
+from maestro.main import main
+connect, count = sqlite3.connect, itertools.count()
+def doomed(*args, **options):
+    db = connect(*args, **options)
+    db.set_trace_callback(lambda sql: next(count) == {statements} and os.kill(os.getpid(), 9))
+    return db
+sqlite3.connect = doomed
+main(["usage"])
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -9
+    report = cli.json("usage")
+    assert (report["totals"]["calls"], report["warnings"]) == (6, [])
+
+
+def test_a_large_scan_in_several_processes_gives_the_same_figures(home, cli):
+    for _ in range(8):
+        Claude(home).prompt("Go").bash("cat", "x" * 2_000_000).save().fork().save()
+    parallel = json.loads(cli.start("usage", "--json").communicate()[0])
+    os.environ["MAESTRO_HOME"] += "-serial"
+    assert parallel == cli.json("usage")
+    assert parallel["totals"]["calls"] == 8
+
+
+def test_a_destroyed_index_is_set_aside_and_the_loss_is_told(home, data, cli):
+    Claude(home).prompt("Go").reply().save()
+    cli("usage")
+    (data / "index.db").write_bytes(b"garbage" * 1000)
+    assert cli.totals()["calls"] == 1
+    assert "could not be recovered" in cli.err
+    assert len(list(data.glob("index.db.damaged-*"))) == 1
+
+
+def test_a_partly_damaged_index_gives_up_its_deleted_logs(home, data, cli):
+    log = Claude(home).prompt("Go").reply().save()
+    cli("usage")
+    log.path.unlink()
+    cli("usage")
+    with sqlite3.connect(data / "index.db") as db:
+        db.execute("UPDATE ledgers SET data = x'00ff'")
+    db.close()
+    assert cli.json("prov")["totals"]["calls"] == 1
+    assert "1 were recovered and 0 could not be" in cli.err
+
+
+def test_an_index_from_a_newer_version_is_refused_untouched(data, cli):
+    cli("usage")
+    db = sqlite3.connect(data / "index.db")
+    db.execute("PRAGMA user_version = 99")
+    db.close()
+    cli("usage", status=1)
+    assert "newer Maestro" in cli.err
+
+
+def test_an_unusable_data_folder_still_gives_an_answer(home, data, cli):
+    Claude(home).prompt("Go").reply().save()
+    data.write_text("a file in the way")
+    assert cli.totals()["calls"] == 1
+    assert "cannot be written" in cli.err
