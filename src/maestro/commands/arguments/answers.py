@@ -6,14 +6,14 @@ from maestro.commands.arguments.base import Commands, add_command
 def add(commands: Commands) -> None:
     """Add ``failures``, ``search`` and ``files`` to the parser."""
     failures = add_command(
-        commands, "failures", "answers:handle_failures", "what went wrong, and what it cost"
+        commands, "failures", "failures:handle_failures", "what went wrong, and what it cost"
     )
     failures.target()
     failures.flag("--all", help="look in every task; a filter implies this")
     failures.limit(20, "the most to draw; 0 for all (default: 20)")
     failures.filters()
 
-    search = add_command(commands, "search", "answers:handle_search", "where something was said")
+    search = add_command(commands, "search", "search:handle_search", "where something was said")
     search.add_argument(
         "words", nargs="+", metavar="WORDS", help="any text; put -- before one that starts with -"
     )

@@ -5,5 +5,5 @@ from maestro.commands.arguments.base import Commands, add_command
 
 def add(commands: Commands) -> None:
     """Add ``why`` to the parser."""
-    why = add_command(commands, "why", "answers:handle_why", "which request led to a line")
+    why = add_command(commands, "why", "why:handle_why", "which request led to a line")
     why.path("place", metavar="FILE[:LINE[-LINE]]", help="a whole file is shown like git blame")
