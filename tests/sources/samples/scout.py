@@ -1,0 +1,5 @@
+from tests.support.scout import diamond
+
+
+def write(home):
+    diamond(home)
