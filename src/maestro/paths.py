@@ -31,17 +31,8 @@ def _home(parts: tuple[str, ...], environment: tuple[object, ...]) -> str:
 
 
 def variables(names: tuple[str, ...]) -> tuple[object, ...]:
-    """Return a value that changes when any of some environment variables does.
-
-    The recorder asks at every call, and ``os.environ`` takes a microsecond for each unset name.
-    """
-    raw = getattr(os.environ, "_data", None)
-    return tuple(map(os.environ.get, names) if raw is None else map(raw.get, _encoded(names)))
-
-
-@functools.cache
-def _encoded(names: tuple[str, ...]) -> tuple[object, ...]:
-    return names if os.name == "nt" else tuple(map(os.fsencode, names))
+    """Return a value that changes when any of some environment variables does."""
+    return tuple(map(os.environ.get, names))
 
 
 def ancestors(path: str) -> Iterator[str]:
@@ -71,12 +62,30 @@ def last_part(path: str) -> str:
 
 
 def stamp(path: str) -> str:
-    """Return a value that changes when a file does; empty if there is no such file."""
+    """Return a value that changes when a file does; empty if there is no such file.
+
+    It holds the change time, which no program can set back as it can the time of modification.
+    """
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return ""
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}@{status.st_ctime_ns}"
+
+
+def is_same_stamp(stored: str, present: str) -> bool:
+    """Compare texts made of stamps. The stored one may be from 1.0, which left out change times."""
+    import re
+
+    return stored in (present, re.sub(r"@-?\d+", "", present))
+
+
+def inode(path: str) -> int | None:
+    """Return the number that tells a file from one that later takes its name, if it exists."""
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None
 
 
 def size_in(stamp: str) -> int:

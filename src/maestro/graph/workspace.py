@@ -213,7 +213,7 @@ def ask_index(
     if not _writable(path):
         problems.append(Notice("the index cannot be written, so all logs were read anew", path))
         return attempt(database.MEMORY, [])
-    identity = paths.stamp(path).rpartition(":")[2]
+    identity = paths.inode(path)
     try:
         return attempt(path, [])
     except Exception as error:
@@ -223,7 +223,7 @@ def ask_index(
                     f"{path}: {error}; free some space or set MAESTRO_HOME"
                 ) from None
             raise
-    if identity != paths.stamp(path).rpartition(":")[2]:  # another command has replaced it
+    if identity != paths.inode(path):  # another command has replaced it
         return attempt(path, [])
     saved, notice = reading.set_aside(path)
     problems.append(notice)

@@ -12,7 +12,7 @@ from maestro.errors import TargetError
 from maestro.graph.catalog import short_id
 from maestro.graph.workspace import Workspace
 from maestro.index import database, text
-from maestro.index.update import Sync
+from maestro.index.removal import remove_units
 from maestro.model import Notice, Report
 from maestro.sources.bundle import archive_folder
 
@@ -96,11 +96,9 @@ def carry_out(space: Workspace, report: ForgetReport) -> ForgetReport:
     for path in report.files:
         _remove(path)
     wanted = set(report.index_entries)
-    db = space.index.db
-    db.execute("PRAGMA secure_delete = ON")
-    Sync(db).drop([file for file, one in space.catalog.outlines.items() if one.path in wanted])
+    files = [file for file, one in space.catalog.outlines.items() if one.path in wanted]
     database.remove(text.path())
-    if not database.scrub(db):
+    if not remove_units(space.index, files):
         said = "another command has the index open, so its journal is cleared only when that ends"
         report.warnings.append(Notice(said, space.index.path))
     report.removed = True

@@ -44,6 +44,7 @@ class Facts(Struct, omit_defaults=True):
     commits: list[CommitMade] = []
     pull_requests: list[PullRequest] = []
     limits: list[PlanLimit] = []  # the latest for each window
+    vanished: list[str] = []  # keys of calls and tool calls that the log once showed, and were kept
 
 
 class Copy(Record):
@@ -66,6 +67,7 @@ class Outline(Struct, array_like=True):
     notices: list[str] = []
     began: int = 0
     limits: list[PlanLimit] = []
+    version: int = 0  # of the source when it read the file; 0 for what Maestro 1.0 read
 
 
 class Ledger(Struct, array_like=True):

@@ -29,7 +29,9 @@ def is_archived(space: Workspace, task: str) -> bool:
     for unit in filter(None, map(space.units.get, space.catalog.files.get(task, ()))):
         if sources.traits(unit.source).is_archive:
             with contextlib.suppress(OSError, BundleError), container.opened(unit.path) as bundle:
-                if bundle.manifest.root == task and wanted <= bundle.manifest.stamps.items():
+                stored = bundle.manifest.stamps
+                same = (paths.is_same_stamp(stored.get(log, ""), now) for log, now in wanted)
+                if bundle.manifest.root == task and all(same):
                     return True
     return False
 
