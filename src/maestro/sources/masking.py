@@ -1,9 +1,16 @@
 """Where facts meet the redactor: on their way to the index, and on their way to a reader's eyes."""
 
+import re
+
+from msgspec import structs
+
 from maestro import redact
 from maestro.model import Edit, Exchange, Facts, Hunk
 
 MAX_PROMPT = 20_000  # characters of a prompt that the index keeps
+_NODE_TEXTS = ("label", "entity", "project", "user_title", "agent_title", "remote")
+# Dropped and not masked, so that two clones of a repository have the same remote.
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 
 
 def for_index(facts: Facts, prompts_done: int = 0) -> Facts:
@@ -15,8 +22,12 @@ def for_index(facts: Facts, prompts_done: int = 0) -> Facts:
         if edge.task or edge.label:
             edge.task, edge.label = mask(edge.task)[:MAX_PROMPT], mask(edge.label)
     for node in facts.nodes.values():
-        node.label, node.entity = node.label and mask(node.label), node.entity and mask(node.entity)
-        node.project = mask(node.project)
+        node.remote = node.remote and _CREDENTIALS.sub("", node.remote)
+        for field in _NODE_TEXTS:
+            if value := getattr(node, field):
+                setattr(node, field, mask(value))
+    for pull_request in facts.pull_requests:
+        pull_request.url = mask(_CREDENTIALS.sub("", pull_request.url))
     facts.notices = list(map(mask, facts.notices))
     paths = {path for change in facts.changes for path in (change.path, change.moved_from)}
     if mask(joined := "\n".join(paths)) != joined:
@@ -28,7 +39,8 @@ def for_index(facts: Facts, prompts_done: int = 0) -> Facts:
 def exchange(said: Exchange, redactor: redact.Redactor) -> Exchange:
     """Redact a tool call's arguments and outcome."""
     args, result = redactor.tool_call(said.args, said.result)
-    return Exchange(said.id, said.step, args, result, redactor.text(said.error), said.exit_status)
+    error, subject = redactor.text(said.error), redactor.text(said.subject)
+    return structs.replace(said, args=args, result=result, error=error, subject=subject)
 
 
 def edit(made: Edit, path: str, redactor: redact.Redactor) -> Edit:

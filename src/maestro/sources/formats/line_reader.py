@@ -1,65 +1,36 @@
-"""What the readers of line logs share: the loop, the cursor, and the bookkeeping of records."""
+"""What the readers of line logs share: the loop over records, and where to go on from."""
 
 import os
 import zlib
-from collections.abc import Iterable
 from typing import IO, Annotated, Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
-from maestro.model import (
-    FAILED,
-    SUCCEEDED,
-    Exchange,
-    Facts,
-    FileChange,
-    Message,
-    Node,
-    Prompt,
-    Step,
-    ToolCall,
-    as_text,
-)
+from maestro.model import Facts, Node, as_text
 from maestro.sources.formats import lines
+from maestro.sources.formats.facts_builder import FactsBuilder, note, text_of, touch
 from maestro.sources.formats.line_logs import PACKED, sidecar
+
+__all__ = ["MISSHAPEN", "Count", "LineReader", "note", "only_grew", "text_of", "touch"]
 
 Row = TypeVar("Row")
 State = TypeVar("State", bound=msgspec.Struct)
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**11)]
 
-_MAX_NOTICES = 5
 _EDGE = 4096  # bytes at each end of what was read that must be unchanged to read on
 # What a record of the wrong shape raises on its way through a reader.
-MISSHAPEN = (msgspec.DecodeError, ValueError, TypeError, AttributeError, KeyError, RecursionError)
+MISSHAPEN = (
+    msgspec.DecodeError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    LookupError,
+    OverflowError,
+    RecursionError,
+)
 
 
-def note(facts: Facts, message: str) -> None:
-    """Add a warning about a file, up to a handful."""
-    if len(facts.notices) < _MAX_NOTICES and message not in facts.notices:
-        facts.notices.append(message)
-    elif len(facts.notices) == _MAX_NOTICES and message not in facts.notices:
-        facts.notices.append("there are more faults of these kinds")
-
-
-def touch(node: Node, time: int) -> None:
-    """Widen a node's span to take in a time."""
-    if time > node.ended:
-        node.ended = time
-    if time and not node.started:
-        node.started = time
-
-
-def text_of(content: Any) -> str:
-    """Return the text in a string, a part or a list of parts."""
-    if isinstance(content, list):
-        return "\n".join(filter(None, map(text_of, content)))
-    if isinstance(content, dict):
-        image = "image" in str(content.get("type")) or "inlineData" in content
-        return "[image]" if image else text_of(content.get("text"))
-    return content if isinstance(content, str) else ""
-
-
-class LineReader(Generic[Row, State]):
+class LineReader(FactsBuilder, Generic[Row, State]):
     """Reads a log of JSON lines into facts, and can go on later from where it stopped.
 
     Args:
@@ -68,13 +39,13 @@ class LineReader(Generic[Row, State]):
         text: Whether to read messages, arguments, results and diffs too.
     """
 
-    source: ClassVar[str]
     decoder: ClassVar[msgspec.json.Decoder[Any]]
     state_type: type[State]
     known: ClassVar[frozenset[str]] = frozenset()  # types whose damage is worth a warning
 
     def __init__(self, path: str, facts: Facts, text: bool = False) -> None:
-        self.path, self.facts, self.text = path, facts, text
+        super().__init__(facts, text)
+        self.path = path
         self.state: State = (
             msgspec.msgpack.decode(facts.state, type=self.state_type)
             if facts.state
@@ -173,20 +144,6 @@ class LineReader(Generic[Row, State]):
             self.skip("is damaged")
         return True
 
-    def unknown(self, kind: str) -> None:
-        """Count a record whose type this reader does not know."""
-        if kind[:60] in self.facts.unknown or len(self.facts.unknown) < 50:
-            self.facts.unknown[kind[:60]] = self.facts.unknown.get(kind[:60], 0) + 1
-
-    def node(self, id_: str, **fields: Any) -> Node:
-        """Return the node with this id, adding it if it is new."""
-        node = self.facts.nodes.get(id_)
-        if node is None:
-            node = self.facts.nodes[id_] = Node(id_, self.source, **fields)
-        elif node.absent and not fields.get("absent"):
-            node.absent = False
-        return node
-
     def apply_sidecar(self, node: Node) -> dict[str, Any]:
         """Describe a sub-agent from its ``.meta.json``, which Claude and Qwen write alike."""
         meta = lines.load_file(sidecar(self.path))
@@ -196,47 +153,6 @@ class LineReader(Generic[Row, State]):
         if meta.get("parentAgentId"):
             node.parent = f"{node.id.partition(':')[0]}:{meta['parentAgentId']}"
         return meta
-
-    def add_step(self, step: Step) -> None:
-        """Add a call. Of two sightings in one file, the larger usage is the final one."""
-        known = self.facts.steps.setdefault(step.key, step)
-        if known is not step:
-            known.complete(step)
-
-    def say(
-        self, node: str, role: str, text: str, time: int, step: str = "", tool: str = ""
-    ) -> None:
-        """Add to the transcript, if one is being read."""
-        if self.text and (text or tool):
-            self.facts.messages.append(Message(node, role, text, time, step, tool))
-
-    def prompt(self, node: str, text: str, time: int, position: int) -> None:
-        """Add a request."""
-        self.facts.prompts.append(Prompt(node, time, position, text))
-        self.say(node, "user", text, time)
-
-    def describe(self, tool: ToolCall, id_: str, args: Any, step: str) -> None:
-        """Add what only a reading with text keeps of a tool call."""
-        if self.text:
-            tool.text = Exchange(id_, step, args)
-            self.say(tool.node, "function_call", "", tool.time, step, tool.key)
-
-    def answer(
-        self, tool: ToolCall, outcome: tuple[bool, int | None, Any], time: int, position: int
-    ) -> None:
-        """Pair a call with its outcome: whether it failed, its exit status and its result."""
-        tool.status, tool.result_position = FAILED if outcome[0] else SUCCEEDED, position
-        if self.text:
-            _, tool.text.exit_status, tool.text.result = outcome
-            self.say(tool.node, "function_call_output", "", time, tool.text.step, tool.key)
-
-    def changed(self, tool: ToolCall, changes: Iterable[FileChange], time: int, at: int) -> None:
-        """Add the edits of a tool call that succeeded."""
-        for change in changes:
-            change.tool, change.node, change.time = tool.key, tool.node, time
-            change.start, change.position = tool.position, at
-            change.edit = change.edit if self.text else None
-            self.facts.changes.append(change)
 
 
 def _shape(error: Exception) -> str:

@@ -1,0 +1,176 @@
+"""Adding records to facts: the bookkeeping that every reader shares, whatever it reads from."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+from maestro.model import (
+    FAILED,
+    SUCCEEDED,
+    Compaction,
+    Exchange,
+    Facts,
+    FileChange,
+    Message,
+    Node,
+    Prompt,
+    Step,
+    ToolCall,
+    ToolKind,
+    as_text,
+)
+from maestro.sources.formats.tool_calls import refusal_in, subject_of
+
+IMAGE = "[image]"  # stands in a text for each image
+_MAX_NOTICES = 5
+_MAX_UNKNOWN_TYPES = 50
+_MAX_TYPE_LENGTH = 60
+
+
+def note(facts: Facts, message: str) -> None:
+    """Add a warning about a file, up to a handful."""
+    if message in facts.notices:
+        return
+    if len(facts.notices) < _MAX_NOTICES:
+        facts.notices.append(message)
+    elif len(facts.notices) == _MAX_NOTICES:
+        facts.notices.append("there are more faults of these kinds")
+
+
+def touch(node: Node, time: int) -> None:
+    """Widen a node's span to take in a time."""
+    if time > node.ended:
+        node.ended = time
+    if time and not node.started:
+        node.started = time
+
+
+def elapsed(start: int, end: int) -> int:
+    """Return the time from one moment to another, or 0 if the log does not tell it."""
+    return end - start if 0 < start < end else 0
+
+
+def text_of(content: Any) -> str:
+    """Return the text in a string, a part or a list of parts."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_of, content)))
+    if isinstance(content, dict):
+        return IMAGE if _is_image(content) else text_of(content.get("text"))
+    return ""
+
+
+def images_in(content: Any) -> int:
+    """Count the images in a part or a list of parts."""
+    if isinstance(content, list):
+        return sum(map(images_in, content))
+    return int(isinstance(content, dict) and _is_image(content))
+
+
+def _is_image(part: dict[str, Any]) -> bool:
+    return "image" in str(part.get("type")) or "inlineData" in part
+
+
+class FactsBuilder:
+    """The base of a reader. It fills in what follows from the records that it is given.
+
+    Args:
+        facts: What to add to.
+        text: Whether to keep messages, arguments, results and diffs too.
+
+    Attributes:
+        source: The name of the reader's source.
+        tool_kinds: The kind of each of the agent's tools, by name.
+    """
+
+    source: ClassVar[str]
+    tool_kinds: ClassVar[Mapping[str, ToolKind]] = {}
+
+    def __init__(self, facts: Facts, text: bool = False) -> None:
+        self.facts = facts
+        self.text = text
+
+    def unknown(self, kind: str) -> None:
+        """Count a record whose type this reader does not know."""
+        counts, kind = self.facts.unknown, kind[:_MAX_TYPE_LENGTH]
+        if kind in counts or len(counts) < _MAX_UNKNOWN_TYPES:
+            counts[kind] = counts.get(kind, 0) + 1
+
+    def node(self, id_: str, **fields: Any) -> Node:
+        """Return the node with this id, adding it if it is new."""
+        node = self.facts.nodes.get(id_)
+        if node is None:
+            node = self.facts.nodes[id_] = Node(id_, self.source, **fields)
+        elif node.absent and not fields.get("absent"):
+            node.absent = False
+        return node
+
+    def add_step(self, step: Step) -> None:
+        """Add a call. Of two sightings in one file, the larger usage is the final one."""
+        known = self.facts.steps.setdefault(step.key, step)
+        if known is not step:
+            known.complete(step)
+
+    def say(
+        self,
+        node: str,
+        role: str,
+        text: str,
+        time: int,
+        step: str = "",
+        tool: str = "",
+        images: int = 0,
+    ) -> None:
+        """Add to the transcript, if one is being read."""
+        if self.text and (text or tool):
+            self.facts.messages.append(Message(node, role, text, time, step, tool, images=images))
+
+    def prompt(self, node: str, text: str, time: int, position: int, images: int = 0) -> None:
+        """Add a request."""
+        self.facts.prompts.append(Prompt(node, time, position, text))
+        self.say(node, "user", text, time, images=images)
+
+    def compacted(
+        self, node: str, summary: str, time: int, position: int, automatic: bool = True
+    ) -> None:
+        """Add that a node's context was replaced by a summary, whose text may not be known."""
+        self.facts.compactions.append(Compaction(node, time, position, automatic))
+        self.say(node, "summary", summary, time)
+
+    def describe(self, tool: ToolCall, id_: str, args: Any, step: str) -> None:
+        """Give a tool call its kind and, in a reading with text, its arguments and subject."""
+        tool.kind = self.tool_kinds.get(tool.name, tool.kind)
+        if self.text:
+            tool.text = Exchange(id_, step, args, subject=subject_of(args))
+            self.say(tool.node, "function_call", "", tool.time, step, tool.key)
+
+    def answer(
+        self,
+        tool: ToolCall,
+        outcome: tuple[bool, int | None, Any],
+        time: int,
+        position: int,
+        images: int = 0,
+    ) -> None:
+        """Pair a call with its outcome: whether it failed, its exit status and its result."""
+        failed, exit_status, result = outcome
+        tool.status = FAILED if failed else SUCCEEDED
+        tool.result_position = position
+        tool.duration = elapsed(tool.time, time)
+        if not self.text:
+            return
+        exchange, given = tool.text, as_text(result)
+        exchange.exit_status, exchange.result, exchange.images = exit_status, result, images
+        tool.result_size = len(given)
+        if failed and exit_status is None:
+            tool.refusal = tool.refusal or refusal_in(given)
+        self.say(tool.node, "function_call_output", "", time, exchange.step, tool.key)
+
+    def changed(self, tool: ToolCall, changes: Iterable[FileChange], time: int, at: int) -> None:
+        """Add the edits of a tool call that succeeded, as the record at a position reports."""
+        for change in changes:
+            change.tool, change.node, change.time = tool.key, tool.node, time
+            change.start, change.position = sorted((tool.position, at))  # a result can come first
+            if not self.text:
+                change.edit = None
+            self.facts.changes.append(change)
