@@ -15,6 +15,12 @@ Connection = psycopg.Connection[tuple[Any, ...]]
 # Any other @ or / would make libpq take part of a password for the host, and then print it.
 _URL = re.compile(r"postgres(?:ql)?://(?:[^@/]*@)?[^@/]*(?:/[^@?]*)?(?:\?.*)?", re.DOTALL)
 _AMBIGUOUS = re.compile(r"://[^@/]*:(?!\d*/)[^@]*/.*@", re.DOTALL)
+_DRIVER = re.compile(r"^(postgres(?:ql)?)\+\w+://")  # as in SQLAlchemy's postgresql+psycopg://
+_CONNECT_TIMEOUT = 10  # seconds
+_GRANTS = (
+    "ask an administrator to grant you the role that owns the schema maestro, "
+    "as docs/team.md shows under Roles"
+)
 
 
 @contextlib.contextmanager
@@ -24,30 +30,40 @@ def opened(url: str) -> Iterator[Connection]:
     Raises:
         MaestroError: The address cannot be read, or the database fails.
     """
-    url = re.sub(r"^(postgres(?:ql)?)\+\w+://", r"\1://", url.strip())
-    try:
-        if "://" in url and (not _URL.fullmatch(url) or _AMBIGUOUS.search(url)):
-            raise ValueError
-        given: dict[str, Any] = conninfo_to_dict(url)
-    except (psycopg.Error, ValueError):
-        raise UsageError(
-            "the database's address cannot be read: write postgresql://USER@HOST:PORT/NAME, "
-            "and percent-encode any password or put it in PGPASSWORD"
-        ) from None
+    given = _parameters(url)
     defaults: dict[str, Any] = {"application_name": "maestro", "client_encoding": "UTF8"}
-    defaults |= {} if "PGCONNECT_TIMEOUT" in os.environ else {"connect_timeout": 10}
+    if "PGCONNECT_TIMEOUT" not in os.environ:
+        defaults["connect_timeout"] = _CONNECT_TIMEOUT
     try:
         with psycopg.connect(make_conninfo(**(defaults | given)), autocommit=True) as db:
             yield db
     except (psycopg.Error, UnicodeError) as error:
-        said = " ".join(str(error).partition("\n")[0].split())
-        for secret in filter(
-            None, (given.get("password"), given.get("sslpassword"), os.environ.get("PGPASSWORD"))
-        ):
-            said = said.replace(str(secret), "***")
+        denied = isinstance(error, psycopg.errors.InsufficientPrivilege)
+        remedy = _GRANTS if denied else "mend that and try again"
+        cause = _without_passwords(error, given)
         raise MaestroError(
-            f"the team database: {said}; nothing was changed, so mend that and try again"
+            f"the team database: {cause}; nothing was changed, so {remedy}"
         ) from None
+
+
+def _parameters(url: str) -> dict[str, Any]:
+    url = _DRIVER.sub(r"\1://", url.strip())
+    is_clear = "://" not in url or (_URL.fullmatch(url) and not _AMBIGUOUS.search(url))
+    if is_clear:
+        with contextlib.suppress(psycopg.Error, ValueError):  # whose message may quote a password
+            return conninfo_to_dict(url)
+    raise UsageError(
+        "the database's address cannot be read: write postgresql://USER@HOST:PORT/NAME, "
+        "and percent-encode any password or put it in PGPASSWORD"
+    )
+
+
+def _without_passwords(error: Exception, given: dict[str, Any]) -> str:
+    first_line = " ".join(str(error).partition("\n")[0].split())
+    passwords = (given.get("password"), given.get("sslpassword"), os.environ.get("PGPASSWORD"))
+    for password in filter(None, passwords):
+        first_line = first_line.replace(str(password), "***")
+    return first_line
 
 
 def name(db: Connection) -> str:

@@ -1,17 +1,32 @@
 """Joining pushed rows with those that are there, by the rules that settle files locally.
 
-A call belongs to the best witness, then the earliest, then the senior session; and it has the
-fullest figures that anyone has seen. So the order of pushes changes nothing.
+A call belongs to the best witness, then the earliest, then the senior session. It has the figures
+of the newest reader, and of those the fullest that anyone has seen. So the order of pushes changes
+nothing. In the statements, ``old`` is the stored row and ``new`` the pushed one.
 """
+
+from typing import NamedTuple
 
 from maestro.model import HEARSAY
 from maestro.team.connection import Connection
 
-_USAGE = "input, output, cache_read, cache_write, cache_write_1h, estimated, cost, basis"
-_TOTAL = "({0}.input + {0}.output + {0}.cache_read + {0}.cache_write)"
-_NEW, _OLD = _TOTAL.format("new"), _TOTAL.format("old")
-_SIMPLE = {
-    "nodes": """ON CONFLICT (handle) DO UPDATE SET
+CALLS, TOOL_CALLS = "call_records", "tool_records"
+_WORTH_ANALYZING = 10_000  # new calls, after which the planner's statistics are out of date
+
+
+def _of(row: str, columns: str) -> str:
+    """Return ``(row.a, row.b)`` for the columns ``a, b``."""
+    return "(" + ", ".join(f"{row}.{column.strip()}" for column in columns.split(",")) + ")"
+
+
+def _fullness(row: str) -> str:
+    tokens = f"{row}.input + {row}.output + {row}.cache_read + {row}.cache_write"
+    return f"({tokens}, NOT {row}.estimated)"
+
+
+# Tables whose rows are simply added or replaced: which staged rows, and what to do on a clash.
+_UPSERTS = {
+    "nodes": """SELECT * FROM staged_nodes ON CONFLICT (handle) DO UPDATE SET
         parent = coalesce(excluded.parent, nodes.parent),
         task = CASE WHEN excluded.parent IS NULL THEN nodes.task ELSE excluded.task END,
         agent = coalesce(excluded.agent, nodes.agent),
@@ -22,36 +37,64 @@ _SIMPLE = {
         ended = greatest(excluded.ended, nodes.ended),
         sender = CASE WHEN nodes.absent THEN excluded.sender ELSE nodes.sender END
         WHERE NOT excluded.absent""",
-    "accounts": "ON CONFLICT (node, sender) DO UPDATE SET account = excluded.account",
-    "copies": "ON CONFLICT (node, key) DO UPDATE SET contested = false WHERE copies.contested",
-    "prompt_records": "ON CONFLICT (node, time, position) DO UPDATE SET text = excluded.text",
+    "accounts": """SELECT * FROM staged_accounts
+        ON CONFLICT (node, sender) DO UPDATE SET account = excluded.account""",
+    "copies": """SELECT DISTINCT * FROM staged_copies
+        ON CONFLICT (node, key) DO UPDATE SET contested = false WHERE copies.contested""",
+    "prompt_records": """SELECT DISTINCT ON (node, time, position) * FROM staged_prompt_records
+        ON CONFLICT (node, time, position) DO UPDATE SET text = excluded.text""",
 }
-_DISTINCT = {"copies": "DISTINCT", "prompt_records": "DISTINCT ON (node, time, position)"}
-_FIGURES = {
-    "call_records": f"""
-        ({_USAGE}) = ({", ".join(f"new.{name}" for name in _USAGE.split(", "))})
-        FROM staged_call_records new WHERE new.key = old.key
-        AND (new.rank < {HEARSAY} OR old.rank = {HEARSAY})
-        AND ({_NEW}, NOT new.estimated, new.cost) IS DISTINCT FROM ({_OLD}, NOT old.estimated, old.cost)
-        AND (new.rank < {HEARSAY} AND old.rank = {HEARSAY}
-            OR ({_NEW}, NOT new.estimated) > ({_OLD}, NOT old.estimated)
-            OR ({_NEW}, new.estimated) = ({_OLD}, old.estimated)
-                AND (old.cost IS NULL OR new.cost IS NOT NULL AND new.sender = old.sender))""",
-    "tool_records": """status = new.status FROM staged_tool_records new
-        WHERE new.key = old.key AND new.status > old.status""",
+
+_USAGE = """input, output, cache_read, cache_write, cache_write_1h, estimated, cost, basis,
+    reasoning, web_searches"""
+_UPDATE_FIGURES = {
+    CALLS: f"""
+        UPDATE maestro.call_records old SET ({_USAGE}) = {_of("new", _USAGE)}
+        FROM staged_call_records new
+        WHERE new.key = old.key AND {_of("new", _USAGE)} IS DISTINCT FROM {_of("old", _USAGE)}
+        AND CASE
+            WHEN (new.rank = {HEARSAY}) != (old.rank = {HEARSAY}) THEN old.rank = {HEARSAY}
+            WHEN new.reader != old.reader THEN new.reader > old.reader
+            WHEN {_fullness("new")} != {_fullness("old")}
+                THEN {_fullness("new")} > {_fullness("old")}
+            -- The same tokens: a price is filled in by anyone, but changed only by who set it.
+            ELSE old.cost IS NULL OR new.cost IS NOT NULL AND new.sender = old.sender END""",
+    TOOL_CALLS: """
+        UPDATE maestro.tool_records old SET status = new.status FROM staged_tool_records new
+        WHERE new.key = old.key AND new.status != old.status
+        AND (new.reader, new.status) > (old.reader, old.status)""",
 }
-_RIVALS = """
+
+_DETAILS = {
+    CALLS: "reader, time, position, branch, duration, aside, summed, tier, region",
+    TOOL_CALLS: "reader, time, position, branch, duration, name, kind",
+}
+_KNOWN_MODEL = "CASE WHEN new.model = 'unknown' THEN old.model ELSE new.model END"
+_UPDATE_DETAILS = """
+    UPDATE maestro.{table} old SET ({details}) = {new_details}, model = {model},
+        file = CASE WHEN new.sender = old.sender THEN new.file ELSE old.file END
+    FROM staged_{table} new WHERE new.key = old.key AND new.node = old.node
+    AND (new.reader > old.reader OR (new.sender, new.reader) = (old.sender, old.reader)
+        AND ({new_details}, new.file) != ({old_details}, old.file))"""
+
+# Two senders each have the call as a session's own, so one of those sessions holds a copy.
+_NOTE_RIVALS = """
     INSERT INTO maestro.copies SELECT unnest(ARRAY[old.node, new.node]), key, true
-    FROM maestro.{table} old JOIN staged_{table} new USING (key) WHERE old.node != new.node
+    FROM maestro.{table} old JOIN staged_{table} new USING (key)
+    WHERE old.node != new.node AND old.sender != new.sender
     ON CONFLICT DO NOTHING"""
-_OWNERS = """
+_UPDATE_OWNERS = """
     UPDATE maestro.{table} old SET node = new.node, time = new.time, rank = new.rank,
-        position = new.position, branch = new.branch,
-        model = CASE WHEN new.model = 'unknown' THEN old.model ELSE new.model END,
-        sender = CASE WHEN new.node = old.node THEN old.sender ELSE new.sender END
+        position = new.position, branch = new.branch, model = {model},
+        sender = CASE WHEN new.node = old.node THEN old.sender ELSE new.sender END,
+        file = CASE WHEN new.node = old.node THEN old.file ELSE new.file END
     FROM staged_{table} new WHERE new.key = old.key AND CASE
-        WHEN new.node = old.node THEN (new.rank, new.time, new.model = 'unknown')
+        WHEN new.node = old.node THEN new.reader >= old.reader
+            AND (new.rank, new.time, new.model = 'unknown')
             < (old.rank, old.time, old.model = 'unknown')
+        -- The sender's own index has compared the two already.
+        WHEN new.sender = old.sender THEN true
+        -- Somebody who has both logs knows which session only holds a copy.
         WHEN EXISTS (SELECT FROM maestro.copies c WHERE (c.node, c.key) = (old.node, old.key)
             AND NOT contested) THEN true
         WHEN EXISTS (SELECT FROM maestro.copies c WHERE (c.node, c.key) = (new.node, new.key)
@@ -61,19 +104,64 @@ _OWNERS = """
             FROM maestro.nodes a, maestro.nodes b WHERE a.handle = new.node AND b.handle = old.node)
         END"""
 
+_FIND_DOUBTFUL = f"""
+    CREATE TEMP TABLE doubtful_{{table}} ON COMMIT DROP AS
+    SELECT key FROM maestro.{{table}} WHERE sender = %(sender)s AND file = ANY(%(files)s::bigint[])
+    UNION
+    SELECT key FROM maestro.{{table}} old
+    JOIN unnest(%(nodes)s::bigint[], %(readers)s::integer[], %(ends)s::bigint[])
+        AS reading (node, reader, ended) USING (node)
+    WHERE old.reader < reading.reader AND old.time <= reading.ended AND old.rank != {HEARSAY}"""
+
+
+class Reading(NamedTuple):
+    """How well the sender knows a node: by which reader, and up to which time."""
+
+    node: int
+    reader: int
+    ended: int
+
 
 class Merger:
-    """Merges one push, inside its transaction."""
+    """Merges one push, inside its transaction.
+
+    Attributes:
+        new: How many calls were added.
+        updated: How many got other figures.
+        removed: How many were taken back.
+    """
 
     def __init__(self, db: Connection) -> None:
-        self.db, self.new, self.updated = db, 0, 0
+        self.db = db
+        self.new = self.updated = self.removed = 0
         # An empty table has nothing to merge with, and one push has no key twice.
-        query = "SELECT FROM maestro.{} LIMIT 1"
-        self._empty = {table for table in _FIGURES if not db.execute(query.format(table)).rowcount}
+        self._empty = {table for table in (CALLS, TOOL_CALLS) if self._is_empty(table)}
+        self._with_doubts: set[str] = set()
         db.execute("SET LOCAL jit = off")
         db.execute("SET LOCAL work_mem = '64MB'")
-        for table in (*_SIMPLE, *_FIGURES):
+        for table in (*_UPSERTS, CALLS, TOOL_CALLS):
             db.execute(f"CREATE TEMP TABLE staged_{table} (LIKE maestro.{table}) ON COMMIT DROP")
+
+    def _is_empty(self, table: str) -> bool:
+        return not self.db.execute(f"SELECT FROM maestro.{table} LIMIT 1").rowcount
+
+    def doubt(self, sender: int, files: list[int], readings: list[Reading]) -> None:
+        """Mark the stored rows that are to go unless this push sends them again.
+
+        Those are what the sender pushed before from the same files, and what anyone's older reader
+        made of the same stretch of a session. Else a call whose key changed would count twice.
+        """
+        values = {
+            "sender": sender,
+            "files": files,
+            "nodes": [reading.node for reading in readings],
+            "readers": [reading.reader for reading in readings],
+            "ends": [reading.ended for reading in readings],
+        }
+        for table in {CALLS, TOOL_CALLS} - self._empty:
+            if self.db.execute(_FIND_DOUBTFUL.format(table=table), values).rowcount:
+                self.db.execute(f"ANALYZE doubtful_{table}")
+                self._with_doubts.add(table)
 
     def merge(self, chunk: dict[str, str]) -> None:
         """Send rows, given for each table in COPY's text format."""
@@ -81,12 +169,12 @@ class Merger:
             if not rows:
                 continue
             if table in self._empty:
-                added, changed = self._copy(f"maestro.{table}", rows), 0
+                added = self._copy(f"maestro.{table}", rows)
             else:
-                added, changed = self._join(table, self._copy(f"staged_{table}", rows))
+                added = self._merge_staged(table, staged=self._copy(f"staged_{table}", rows))
                 self.db.execute(f"TRUNCATE staged_{table}")
-            if table == "call_records":
-                self.new, self.updated = self.new + added, self.updated + changed
+            if table == CALLS:
+                self.new += added
 
     def _copy(self, table: str, rows: str) -> int:
         with self.db.cursor() as cursor:
@@ -94,23 +182,41 @@ class Merger:
                 copy.write(rows.encode())
             return cursor.rowcount
 
-    def _join(self, table: str, staged: int) -> tuple[int, int]:
-        run = self.db.execute
-        rows = f"SELECT {_DISTINCT.get(table, '')} * FROM staged_{table}"
-        clash = _SIMPLE.get(table, "ON CONFLICT DO NOTHING")
-        added = run(f"INSERT INTO maestro.{table} {rows} {clash}").rowcount
-        if table in _SIMPLE or added == staged:
-            return added, 0
-        run(f"ANALYZE staged_{table} (key)")
-        changed = run(f"UPDATE maestro.{table} old SET {_FIGURES[table]}").rowcount
-        run(_RIVALS.format(table=table))
-        run(_OWNERS.format(table=table))
-        return added, changed
+    def _merge_staged(self, table: str, staged: int) -> int:
+        """Return how many of a table's staged rows were new."""
+        rows = _UPSERTS.get(table, f"SELECT * FROM staged_{table} ON CONFLICT DO NOTHING")
+        added = self.db.execute(f"INSERT INTO maestro.{table} {rows}").rowcount
+        if table not in _UPSERTS and added < staged:
+            self._reconcile(table)
+        return added
 
-    def finish(self) -> tuple[int, int]:
-        """Return how many calls were added, and how many were updated."""
-        if self.new > 10_000:  # so that the first query is planned well
-            self.db.execute(
-                "ANALYZE maestro.call_records (node, time), maestro.tool_records (node, time)"
-            )
-        return self.new, self.updated
+    def _reconcile(self, table: str) -> None:
+        """Compare staged calls or tool calls with the stored ones that have the same key."""
+        run = self.db.execute
+        run(f"ANALYZE staged_{table} (key)")
+        updated = run(_UPDATE_FIGURES[table]).rowcount
+        if table == CALLS:
+            self.updated += updated
+        details = _DETAILS[table]
+        parts = {
+            "table": table,
+            "model": _KNOWN_MODEL,
+            "details": details,
+            "new_details": _of("new", details),
+            "old_details": _of("old", details),
+        }
+        for statement in (_NOTE_RIVALS, _UPDATE_OWNERS, _UPDATE_DETAILS):
+            run(statement.format_map(parts))
+        if table in self._with_doubts:
+            run(f"DELETE FROM doubtful_{table} WHERE key IN (SELECT key FROM staged_{table})")
+
+    def finish(self) -> None:
+        """Remove the rows that are still in doubt."""
+        for table in self._with_doubts:
+            doubtful = f"SELECT key FROM doubtful_{table}"
+            deletion = self.db.execute(f"DELETE FROM maestro.{table} WHERE key IN ({doubtful})")
+            if table == CALLS:
+                self.removed = deletion.rowcount
+        if self.new > _WORTH_ANALYZING:
+            self.db.execute(f"ANALYZE maestro.{CALLS} (node, time, file)")
+            self.db.execute(f"ANALYZE maestro.{TOOL_CALLS} (node, time, file)")

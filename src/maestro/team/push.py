@@ -4,18 +4,20 @@ import getpass
 import socket
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from maestro.graph.workspace import Workspace
 from maestro.index.update import Progress
-from maestro.model import Report
-from maestro.team import connection, merge, schema
+from maestro.model import Node, Notice, Report
+from maestro.sources import registry
+from maestro.team import connection, destinations, rows, schema
 from maestro.team.connection import Connection
-from maestro.team.rows import Rows
+from maestro.team.merge import CALLS, TOOL_CALLS, Merger, Reading
 
-_LOCK = 0x6D61657374726F  # "maestro"
 _CHUNK = 50_000  # calls that are sent and merged at a time
+_PROMPT_WEIGHT = 10  # a prompt's row is about as long as this many calls'
+_NOTHING = -1  # the revision of a sender who has yet to push
 
 
 class Sender(NamedTuple):
@@ -35,7 +37,7 @@ class Sender(NamedTuple):
 
 
 class PushReport(Report):
-    """What a push added and changed."""
+    """What a push added, changed and took back."""
 
     database: str
     user: str
@@ -43,6 +45,7 @@ class PushReport(Report):
     sessions: int = 0
     new_calls: int = 0
     updated_calls: int = 0
+    removed_calls: int = 0
 
 
 def push(
@@ -54,85 +57,134 @@ def push(
         space: The local work.
         db: The team's database.
         sender: The labels to give it.
-        text: Whether to send prompts too.
+        text: Whether to send prompts and titles too.
         progress: Told how many files have been sent.
+
+    Returns:
+        What changed in the database.
     """
-    index, report = (
-        space.index,
-        PushReport(connection.name(db), *sender, warnings=list(space.problems)),
+    report = PushReport(
+        database=connection.name(db),
+        user=sender.user,
+        machine=sender.machine,
+        warnings=list(space.problems),
     )
-    who, revision = (*sender, index.identity()), index.revision()
-    if schema.version(db) == len(schema.MIGRATIONS) and _pushed(db, who, text) == revision:
-        return report
-    with db.transaction():
-        db.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
-        db.execute("SELECT pg_advisory_xact_lock(%s)", (_LOCK,))
-        schema.migrate(db)
-        if (done := _pushed(db, who, text)) >= revision:  # another command has done it
-            return report
-        [(id_,)] = db.execute(
-            "INSERT INTO maestro.senders VALUES (DEFAULT, %s, %s, %s, %s, %s, now()) "
-            "ON CONFLICT (user_name, machine, index_identity) DO UPDATE "
-            "SET revision = excluded.revision, with_text = excluded.with_text, pushed = now() RETURNING id",
-            (*who, revision, text),
-        )
-        files, rows = [file for file, at in index.revisions().items() if at > done], Rows(id_)
-        merger = merge.Merger(db)
-        report.sessions = _describe(space, files, rows, text, merger)
-        # The next chunk is made ready while the server merges the last.
-        with ThreadPoolExecutor(1) as server:
-            merging = None
-            try:
-                for sent, chunk in _chunks(space, files, rows, text):
-                    if merging:
-                        merging.result()
-                    merging = server.submit(merger.merge, chunk)
-                    if progress:
-                        progress(sent, len(files))
-                if merging:
-                    merging.result()
-            except KeyboardInterrupt:
-                db.cancel()
-                raise
-        report.new_calls, report.updated_calls = merger.finish()
+    who = (sender.user, sender.machine, space.index.identity())
+    revision = space.index.revision()
+    if not schema.is_current(db) or _pushed_revision(db, who, text) != revision:
+        with db.transaction():
+            schema.take_turn(db)
+            schema.migrate(db)
+            pushed = _pushed_revision(db, who, text)
+            if pushed < revision:  # else another command has done it meanwhile
+                files = [file for file, at in space.index.revisions().items() if at > pushed]
+                sender_id = _register(db, who, revision, text)
+                _Upload(space, Merger(db), sender_id, files, text).run(report, progress)
+    try:
+        destinations.remember(report.database)
+    except OSError as error:
+        message = f"forget will not know of this push: {error.strerror}"
+        report.warnings.append(Notice(message, error.filename or ""))
     return report
 
 
-def _pushed(db: Connection, who: tuple[str, str, str], text: bool) -> int:
-    """Return the revision that has been sent; -1 if none has, or not with the text now wanted."""
+def _pushed_revision(db: Connection, who: tuple[str, str, str], text: bool) -> int:
+    """Return the revision that has been sent, with its text if that is wanted."""
     row = db.execute(
-        "SELECT revision FROM maestro.senders WHERE (user_name, machine, index_identity) = (%s, %s, %s) "
-        "AND with_text >= %s",
+        "SELECT revision FROM maestro.senders "
+        "WHERE (user_name, machine, index_identity) = (%s, %s, %s) AND with_text >= %s",
         (*who, text),
     ).fetchone()
-    return int(row[0]) if row else -1
+    return int(row[0]) if row else _NOTHING
 
 
-def _describe(
-    space: Workspace, files: list[int], rows: Rows, text: bool, merger: merge.Merger
-) -> int:
-    """Send every node of the tasks that some files touch, and return how many."""
-    catalog = space.catalog
-    tasks = {catalog.task_of[node.id] for file in files for node in catalog.outlines[file].nodes}
-    pairs = [
-        rows.node(catalog, node, text) for task in sorted(tasks) for node in catalog.members[task]
-    ]
-    merger.merge({"nodes": "".join(p[0] for p in pairs), "accounts": "".join(p[1] for p in pairs)})
-    return len(pairs)
+def _register(db: Connection, who: tuple[str, str, str], revision: int, text: bool) -> int:
+    """Note how far a sender has pushed, and return its number."""
+    [(sender_id,)] = db.execute(
+        "INSERT INTO maestro.senders VALUES (DEFAULT, %s, %s, %s, %s, %s, now()) "
+        "ON CONFLICT (user_name, machine, index_identity) DO UPDATE "
+        "SET revision = excluded.revision, with_text = excluded.with_text, pushed = now() "
+        "RETURNING id",
+        (*who, revision, text),
+    )
+    return int(sender_id)
 
 
-def _chunks(
-    space: Workspace, files: list[int], rows: Rows, text: bool
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yield the number of files so far, and the rows of the next few for each table."""
-    parts: dict[str, list[str]] = defaultdict(list)
-    size = 0
-    for number, (_, ledger) in enumerate(space.index.ledgers(files), 1):
-        parts["copies"].append(rows.copies(ledger))
-        parts["call_records"].append(rows.calls(ledger.steps))
-        parts["tool_records"].append(rows.tools(ledger.tools))
-        parts["prompt_records"].append(rows.prompts(ledger) if text else "")
-        size += len(ledger.steps) + len(ledger.copies) + text * 10 * len(ledger.prompts)
-        if size >= _CHUNK or number == len(files):
-            yield number, {table: "".join(some) for table, some in parts.items()}
-            parts, size = defaultdict(list), 0
+class _Upload:
+    """The sending of some files of the index."""
+
+    def __init__(
+        self, space: Workspace, merger: Merger, sender: int, files: list[int], with_text: bool
+    ) -> None:
+        self.index, self.catalog = space.index, space.catalog
+        self.merger, self.sender = merger, sender
+        self.files, self.with_text = files, with_text
+        installed = registry.installed()
+        self.readers = {
+            file: installed[outline.source].version if outline.present else 0
+            for file, outline in self.catalog.outlines.items()
+        }
+
+    def run(self, report: PushReport, progress: Progress | None) -> None:
+        """Send the nodes, then the calls, and put what changed in the report."""
+        catalog = self.catalog
+        touched = {node.id for file in self.files for node in catalog.outlines[file].nodes}
+        readings = [self._reading(catalog.nodes[id_]) for id_ in touched]
+        self.merger.doubt(self.sender, self.files, readings)
+        report.sessions = self._send_tasks({catalog.task_of[id_] for id_ in touched})
+        self._send_chunks(progress)
+        self.merger.finish()
+        report.new_calls = self.merger.new
+        report.updated_calls = self.merger.updated
+        report.removed_calls = self.merger.removed
+
+    def _reading(self, node: Node) -> Reading:
+        """Say how well a node is known here: as well as the least well read of its files."""
+        own_files = self.catalog.own_files(node.id)
+        if node.secondhand or not own_files:
+            return Reading(rows.handle(node.id), reader=0, ended=0)
+        reader = min(self.readers[file] for file in own_files)
+        return Reading(rows.handle(node.id), reader, node.ended)
+
+    def _send_tasks(self, tasks: set[str]) -> int:
+        """Send every node of some tasks, and return how many."""
+        ids = [node.id for task in sorted(tasks) for node in self.catalog.members[task]]
+        for table, row in (("nodes", rows.node), ("accounts", rows.account)):
+            lines = (row(self.catalog, id_, self.sender, self.with_text) for id_ in ids)
+            self.merger.merge({table: "".join(lines)})
+        return len(ids)
+
+    def _send_chunks(self, progress: Progress | None) -> None:
+        """Make the next chunk ready while the server merges the last."""
+        with ThreadPoolExecutor(1) as server:
+            merging: Future[None] | None = None
+            try:
+                for files_done, chunk in self._chunks():
+                    if merging:
+                        merging.result()
+                    merging = server.submit(self.merger.merge, chunk)
+                    if progress:
+                        progress(files_done, len(self.files))
+                if merging:
+                    merging.result()
+            except KeyboardInterrupt:
+                self.merger.db.cancel()
+                raise
+
+    def _chunks(self) -> Iterator[tuple[int, dict[str, str]]]:
+        """Yield the number of files so far, and the rows of the next few for each table."""
+        tables: dict[str, list[str]] = defaultdict(list)
+        size = 0
+        for number, (file, ledger) in enumerate(self.index.ledgers(self.files), 1):
+            origin = rows.Origin(self.sender, file, self.readers[file])
+            tables["copies"].append(rows.copies(ledger))
+            tables[CALLS].append(rows.calls(ledger.steps, origin))
+            tables[TOOL_CALLS].append(rows.tool_calls(ledger.tools, origin))
+            size += len(ledger.steps) + len(ledger.copies)
+            if self.with_text:
+                tables["prompt_records"].append(rows.prompts(ledger))
+                size += _PROMPT_WEIGHT * len(ledger.prompts)
+            if size >= _CHUNK or number == len(self.files):
+                yield number, {table: "".join(parts) for table, parts in tables.items()}
+                tables.clear()
+                size = 0

@@ -1,116 +1,156 @@
-"""Records as rows of the team database."""
+"""Records as rows of the team database, in the text format of PostgreSQL's COPY."""
 
+import functools
 import hashlib
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import structs
 
 from maestro.graph.catalog import Catalog
-from maestro.model import Ledger, Node, Step, ToolCall, named
+from maestro.model import HEARSAY, Edge, Ledger, Node, Step, ToolCall, named
 
 _LONGEST_KEY = 400  # an index entry holds 2,700 bytes
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": "\ufffd"})
 _NULL = "\\N"
 
 
+class Origin(NamedTuple):
+    """Where records come from.
+
+    Attributes:
+        sender: The number of the user, machine and index in the team's database.
+        file: The log's number in that index.
+        reader: The version of the source that read it.
+    """
+
+    sender: int
+    file: int
+    reader: int
+
+
+@functools.lru_cache(maxsize=4096)
 def handle(id_: str) -> int:
     """Return the number by which rows refer to a node."""
     return int.from_bytes(hashlib.blake2b(id_.encode(), digest_size=8).digest(), signed=True)
 
 
-def _field(text: str) -> str:
+def _escaped(text: str) -> str:
     return text if text.isprintable() and "\\" not in text else text.translate(_ESCAPES)
 
 
+_word = functools.lru_cache(maxsize=4096)(_escaped)  # for models and the like, which repeat
+
+
 def _key(key: str) -> str:
-    return _field(key) if len(key) <= _LONGEST_KEY else hashlib.sha256(key.encode()).hexdigest()
+    return _escaped(key) if len(key) <= _LONGEST_KEY else hashlib.sha256(key.encode()).hexdigest()
 
 
-def line(*values: Any) -> str:
-    """Return a row in COPY's text format."""
-    return "\t".join(_NULL if value is None else _field(str(value)) for value in values) + "\n"
+def _line(*values: Any) -> str:
+    return "\t".join(_NULL if value is None else _escaped(str(value)) for value in values) + "\n"
 
 
-class _Memo(dict[str, str]):
-    def __init__(self, work: Any) -> None:
-        self.work = work
-
-    def __missing__(self, key: str) -> str:
-        return self.setdefault(key, str(self.work(key)))
+def _reader(record: Step | ToolCall, origin: Origin) -> int:
+    """Return the version that vouches for a record. A receipt or an archive corrects nothing."""
+    return 0 if record.rank == HEARSAY else origin.reader
 
 
-class Rows:
-    """Writes one sender's records in COPY's text format. Calls are many, so they go the short way."""
+def calls(steps: Iterable[Step], origin: Origin) -> str:
+    """Return rows of ``call_records``. Calls are many, so each is one f-string, not a ``_line``."""
+    return "".join(
+        f"{handle(step.node)}\t{step.time}\t{origin.sender}\t{step.position}\t"
+        f"{step.input}\t{step.output}\t{step.cache_read}\t{step.cache_write}\t"
+        f"{step.cache_write_1h}\t{_NULL if step.cost is None else step.cost}\t"
+        f"{step.rank}\t{step.estimated}\t{step.inferred}\t{_key(step.key)}\t"
+        f"{_word(step.model)}\t{_word(step.branch)}\t{_word(step.basis)}\t"
+        f"{_reader(step, origin)}\t{origin.file}\t{step.duration}\t{step.reasoning}\t"
+        f"{step.web_searches}\t{step.aside}\t{step.summed}\t"
+        f"{_word(step.tier)}\t{_word(step.region)}\n"
+        for step in steps
+    )
 
-    def __init__(self, sender: int) -> None:
-        self.sender, self.handles, self.fields = sender, _Memo(handle), _Memo(_field)
 
-    def calls(self, steps: Iterable[Step]) -> str:
-        """Return rows of ``call_records``."""
-        node, text, sender = self.handles, self.fields, str(self.sender)
-        return "".join(
-            [
-                f"{node[s.node]}\t{s.time}\t{sender}\t{s.position}\t{s.input}\t{s.output}\t{s.cache_read}\t"
-                f"{s.cache_write}\t{s.cache_write_1h}\t{_NULL if s.cost is None else s.cost}\t{s.rank}\t"
-                f"{'ft'[s.estimated]}\t{'ft'[s.inferred]}\t{_key(s.key)}\t{text[s.model]}\t{text[s.branch]}\t"
-                f"{text[s.basis]}\n"
-                for s in steps
-            ]
-        )
+def tool_calls(tools: Iterable[ToolCall], origin: Origin) -> str:
+    """Return rows of ``tool_records``."""
+    return "".join(
+        f"{handle(tool.node)}\t{tool.time}\t{origin.sender}\t{tool.position}\t"
+        f"{tool.rank}\t{tool.status}\t{_key(tool.key)}\t"
+        f"{_word(tool.model)}\t{_word(tool.branch)}\t{_word(tool.name)}\t"
+        f"{_reader(tool, origin)}\t{origin.file}\t{tool.duration}\t{tool.kind}\n"
+        for tool in tools
+    )
 
-    def tools(self, tools: Iterable[ToolCall]) -> str:
-        """Return rows of ``tool_records``."""
-        node, text, sender = self.handles, self.fields, str(self.sender)
-        return "".join(
-            [
-                f"{node[t.node]}\t{t.time}\t{sender}\t{t.position}\t{t.rank}\t{t.status}\t{_key(t.key)}\t"
-                f"{text[t.model]}\t{text[t.branch]}\t{text[t.name]}\n"
-                for t in tools
-            ]
-        )
 
-    def copies(self, ledger: Ledger) -> str:
-        """Return rows of ``copies``."""
-        held = (copy for copy in ledger.copies if copy.owner != copy.node)
-        return "".join(f"{self.handles[copy.node]}\t{_key(copy.key)}\tf\n" for copy in held)
+def copies(ledger: Ledger) -> str:
+    """Return rows of ``copies``, none of them contested."""
+    borrowed = (copy for copy in ledger.copies if copy.owner != copy.node)
+    return "".join(f"{handle(copy.node)}\t{_key(copy.key)}\tfalse\n" for copy in borrowed)
 
-    def prompts(self, ledger: Ledger) -> str:
-        """Return rows of ``prompt_records``."""
-        return "".join(
-            line(self.handles[p.node], p.time, p.position, p.text) for p in ledger.prompts
-        )
 
-    def node(self, catalog: Catalog, node: Node, text: bool) -> tuple[str, str]:
-        """Return a node's rows of ``nodes`` and ``accounts``, with or without what was asked."""
-        edges = {
-            id(e): e for kind in (catalog.edges, catalog.delegations) for e in kind.get(node.id, ())
-        }
-        links = [e if text else structs.replace(e, label="", task="") for e in edges.values()]
-        logs, caller = catalog.logs(node.id), catalog.callers.get(node.id)
-        # Another machine's sessions are not this command's children, whatever their folder and time.
-        node = structs.replace(node, adopts=(), records=node.records or int(bool(node.request)))
-        if not text:
-            node.request, node.label = "", node.label * (node.kind != "session")
-        notices = [*dict.fromkeys(said for log in logs for said in log.notices)]
-        account = {"node": named(node), "edges": [*map(named, links)], "notices": notices}
-        words = (node.agent, node.project, catalog.entity_of[node.id], node.label or node.request)
-        row = line(
-            self.handles[node.id],
-            node.id,
-            caller and caller.start,
-            catalog.task_of[node.id],
-            node.source,
-            node.kind,
-            *(word or None for word in words),
-            node.started,
-            node.ended,
-            min((log.began for log in logs), default=0),
-            node.absent,
-            self.sender,
-        )
-        # jsonb cannot hold a NUL. An escaped backslash is set aside first, since "u0000" may follow it.
-        pieces = msgspec.json.encode(account).decode().split("\\\\")
-        json = "\\\\".join(piece.replace("\\u0000", "\ufffd") for piece in pieces)
-        return row, line(self.handles[node.id], self.sender, json)
+def prompts(ledger: Ledger) -> str:
+    """Return rows of ``prompt_records``."""
+    return "".join(
+        _line(handle(prompt.node), prompt.time, prompt.position, prompt.text)
+        for prompt in ledger.prompts
+    )
+
+
+def node(catalog: Catalog, id_: str, sender: int, with_text: bool) -> str:
+    """Return a node's row of ``nodes``, which the views show."""
+    shared = _shared(catalog.nodes[id_], with_text)
+    caller = catalog.callers.get(id_)
+    return _line(
+        handle(id_),
+        id_,
+        caller.start if caller else None,
+        catalog.task_of[id_],
+        shared.source,
+        shared.kind,
+        shared.agent or None,
+        shared.project or None,
+        catalog.entity_of[id_] or None,
+        shared.user_title or shared.label or shared.agent_title or shared.request or None,
+        shared.started,
+        shared.ended,
+        min((log.began for log in catalog.logs(id_)), default=0),
+        shared.absent,
+        sender,
+    )
+
+
+def account(catalog: Catalog, id_: str, sender: int, with_text: bool) -> str:
+    """Return a node's row of ``accounts``: all that this sender says of it and of its edges."""
+    notices = [notice for log in catalog.logs(id_) for notice in log.notices]
+    said = {
+        "node": named(_shared(catalog.nodes[id_], with_text)),
+        "edges": [named(edge) for edge in _edges(catalog, id_, with_text)],
+        "notices": list(dict.fromkeys(notices)),
+    }
+    return _line(handle(id_), sender, _jsonb(said))
+
+
+def _shared(original: Node, with_text: bool) -> Node:
+    """Return a node as the team may see it."""
+    # Another machine's sessions are not this command's children, whatever their folder and time.
+    shared = structs.replace(original, adopts=())
+    if shared.request and not shared.records:
+        shared.records = 1  # so that it can be the latest task, even without its request
+    if not with_text:
+        shared.request = shared.user_title = shared.agent_title = ""
+        if shared.kind == "session":  # the label of a chat or job is only its name
+            shared.label = ""
+    return shared
+
+
+def _edges(catalog: Catalog, id_: str, with_text: bool) -> list[Edge]:
+    both = (*catalog.edges.get(id_, ()), *catalog.delegations.get(id_, ()))
+    distinct = {id(edge): edge for edge in both}.values()
+    return [edge if with_text else structs.replace(edge, label="", task="") for edge in distinct]
+
+
+def _jsonb(value: object) -> str:
+    """Return JSON without NUL, which jsonb cannot hold."""
+    # An escaped backslash is set aside first, since "u0000" may follow it.
+    pieces = msgspec.json.encode(value).decode().split("\\\\")
+    return "\\\\".join(piece.replace("\\u0000", "\ufffd") for piece in pieces)

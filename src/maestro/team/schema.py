@@ -3,11 +3,12 @@
 The views are for other tools, and keep their columns. The tables are ours.
 """
 
+from psycopg import sql
+
 from maestro.errors import MaestroError
 from maestro.team.connection import Connection
 
 _FIRST = """
-CREATE SCHEMA IF NOT EXISTS maestro;
 CREATE TABLE maestro.version (version integer NOT NULL);
 INSERT INTO maestro.version VALUES (0);
 
@@ -86,7 +87,44 @@ CREATE VIEW maestro.prompts AS
 SELECT id AS node_id, task AS root_id, to_timestamp(nullif(time, 0) / 1000.0) AS time, text
 FROM maestro.prompt_records JOIN maestro.nodes ON handle = node;
 """
-MIGRATIONS = [_FIRST]
+
+# ``reader`` is the version of the source that gave the figures, and ``file`` is the log's number
+# in the sender's index. With them a later push can correct a row, or take it back.
+_SECOND = """
+ALTER TABLE maestro.call_records
+    ADD reader integer NOT NULL DEFAULT 0, ADD file bigint NOT NULL DEFAULT 0,
+    ADD duration bigint NOT NULL DEFAULT 0, ADD reasoning bigint NOT NULL DEFAULT 0,
+    ADD web_searches bigint NOT NULL DEFAULT 0, ADD aside boolean NOT NULL DEFAULT false,
+    ADD summed boolean NOT NULL DEFAULT false, ADD tier text NOT NULL DEFAULT '',
+    ADD region text NOT NULL DEFAULT '';
+CREATE INDEX call_records_file ON maestro.call_records (file);
+
+ALTER TABLE maestro.tool_records
+    ADD reader integer NOT NULL DEFAULT 0, ADD file bigint NOT NULL DEFAULT 0,
+    ADD duration bigint NOT NULL DEFAULT 0, ADD kind text NOT NULL DEFAULT 'other';
+CREATE INDEX tool_records_file ON maestro.tool_records (file);
+
+-- Everybody's next push sends all that they have, with the new columns.
+UPDATE maestro.senders SET revision = -1;
+
+CREATE OR REPLACE VIEW maestro.calls AS
+SELECT key AS call_id, to_timestamp(nullif(time, 0) / 1000.0) AS time, model,
+    input, cache_read, cache_write, output, input + cache_read + cache_write + output AS total,
+    cost / 1e9 AS cost_usd, CASE WHEN cost IS NOT NULL THEN basis END AS cost_basis, estimated,
+    n.id AS node_id, task AS root_id, source, agent, project, nullif(branch, '') AS branch, entity,
+    user_name, machine, reasoning, nullif(tier, '') AS tier, nullif(duration, 0) AS duration_ms
+FROM maestro.call_records c JOIN maestro.nodes n ON handle = node
+JOIN maestro.senders s ON s.id = c.sender;
+
+CREATE OR REPLACE VIEW maestro.tool_calls AS
+SELECT key AS tool_call_id, to_timestamp(nullif(time, 0) / 1000.0) AS time, name AS tool,
+    status = 2 AS failed, n.id AS node_id, task AS root_id, source, project, user_name, machine,
+    t.kind, nullif(duration, 0) AS duration_ms
+FROM maestro.tool_records t JOIN maestro.nodes n ON handle = node
+JOIN maestro.senders s ON s.id = t.sender;
+"""
+MIGRATIONS = [_FIRST, _SECOND]
+_WRITE_LOCK = int.from_bytes(b"maestro")
 
 
 def version(db: Connection) -> int:
@@ -95,9 +133,8 @@ def version(db: Connection) -> int:
     Raises:
         MaestroError: It has had more than this release knows.
     """
-    if not db.execute(
-        "SELECT FROM pg_tables WHERE (schemaname, tablename) = ('maestro', 'version')"
-    ).rowcount:
+    query = "SELECT FROM pg_tables WHERE (schemaname, tablename) = ('maestro', 'version')"
+    if not db.execute(query).rowcount:
         return 0
     [(done,)] = db.execute("SELECT version FROM maestro.version")
     if done > len(MIGRATIONS):
@@ -105,8 +142,45 @@ def version(db: Connection) -> int:
     return int(done)
 
 
+def is_current(db: Connection) -> bool:
+    """Tell whether a database has had every migration."""
+    return version(db) == len(MIGRATIONS)
+
+
+def take_turn(db: Connection) -> None:
+    """Wait for other writers, and keep them out until this transaction ends."""
+    db.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")  # to see what they wrote
+    db.execute("SELECT pg_advisory_xact_lock(%s)", (_WRITE_LOCK,))
+
+
 def migrate(db: Connection) -> None:
-    """Apply the migrations that are due. The caller holds the lock."""
-    for number, migration in list(enumerate(MIGRATIONS, 1))[version(db) :]:
+    """Apply the migrations that are due, in the caller's turn."""
+    done = version(db)
+    if done == len(MIGRATIONS):
+        return
+    [(own_role,)] = db.execute("SELECT current_user")
+    _act_as(db, _schema_owner(db) or own_role)
+    for migration in MIGRATIONS[done:]:
         db.execute(migration)
-        db.execute("UPDATE maestro.version SET version = %s", (number,))
+    db.execute("UPDATE maestro.version SET version = %s", (len(MIGRATIONS),))
+    _act_as(db, own_role)
+
+
+def _schema_owner(db: Connection) -> str | None:
+    """Return the role that owns the schema, if we belong to it. The schema is made if need be.
+
+    Tables made in that role's name belong to all its members, so any of them can push and migrate.
+    """
+    row = db.execute(
+        "SELECT pg_get_userbyid(nspowner), pg_has_role(nspowner, 'MEMBER') "
+        "FROM pg_namespace WHERE nspname = 'maestro'"
+    ).fetchone()
+    if row is None:
+        db.execute("CREATE SCHEMA maestro")
+        return None
+    owner, is_member = row
+    return str(owner) if is_member else None
+
+
+def _act_as(db: Connection, role: str) -> None:
+    db.execute(sql.SQL("SET LOCAL ROLE {}").format(sql.Identifier(role)))
