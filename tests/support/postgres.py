@@ -53,3 +53,9 @@ def running(*settings):
             yield database
         finally:
             run("pg_ctl", "-m", "immediate", "stop")
+
+
+def sql(url, query):
+    """Return the rows of a query."""
+    with psycopg.connect(url) as db:
+        return db.execute(query).fetchall()

@@ -5,18 +5,12 @@ import socket
 import threading
 from urllib.parse import urlsplit
 
-import psycopg
 import pytest
 
 from maestro.model.groupings import GROUPINGS
 from tests.support.logs import START, Claude, Codex
-from tests.support.postgres import PASSWORD
+from tests.support.postgres import PASSWORD, sql
 from tests.support.scout import diamond
-
-
-def sql(url, query):
-    with psycopg.connect(url) as db:
-        return db.execute(query).fetchall()
 
 
 def machine(folder):

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from maestro.graph.workspace import Workspace
 from maestro.index.update import Progress
 from maestro.model import Node, Notice, Report
-from maestro.sources import registry
 from maestro.team import connection, destinations, rows, schema
 from maestro.team.connection import Connection
 from maestro.team.merge import CALLS, TOOL_CALLS, Merger, Reading
@@ -119,11 +118,6 @@ class _Upload:
         self.index, self.catalog = space.index, space.catalog
         self.merger, self.sender = merger, sender
         self.files, self.with_text = files, with_text
-        installed = registry.installed()
-        self.readers = {
-            file: installed[outline.source].version if outline.present else 0
-            for file, outline in self.catalog.outlines.items()
-        }
 
     def run(self, report: PushReport, progress: Progress | None) -> None:
         """Send the nodes, then the calls, and put what changed in the report."""
@@ -143,7 +137,7 @@ class _Upload:
         own_files = self.catalog.own_files(node.id)
         if node.secondhand or not own_files:
             return Reading(rows.handle(node.id), reader=0, ended=0)
-        reader = min(self.readers[file] for file in own_files)
+        reader = min(self.catalog.outlines[file].version for file in own_files)
         return Reading(rows.handle(node.id), reader, node.ended)
 
     def _send_tasks(self, tasks: set[str]) -> int:
@@ -176,7 +170,7 @@ class _Upload:
         tables: dict[str, list[str]] = defaultdict(list)
         size = 0
         for number, (file, ledger) in enumerate(self.index.ledgers(self.files), 1):
-            origin = rows.Origin(self.sender, file, self.readers[file])
+            origin = rows.Origin(self.sender, file, self.catalog.outlines[file].version)
             tables["copies"].append(rows.copies(ledger))
             tables[CALLS].append(rows.calls(ledger.steps, origin))
             tables[TOOL_CALLS].append(rows.tool_calls(ledger.tools, origin))

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from psycopg.rows import dict_row
+
 from maestro.errors import MaestroError
 from maestro.graph.workspace import Workspace
 from maestro.index.sums import QUARTER, Days
@@ -25,34 +27,52 @@ from maestro.team import connection, schema
 from maestro.team.connection import Connection
 
 T = TypeVar("T")
-_COLUMNS = {
+_DIMENSIONS = {
     "node": "node",
     "day": f"time / {QUARTER}",  # the server need not know the zone
     "model": "model",
     "branch": "branch",
     "user": "sender",
 }
-_CALL_SUMS = (
-    "count(*), sum(input), sum(cache_read), sum(cache_write), sum(output), coalesce(sum(cost), 0), "
-    "count(*) - count(cost), count(*) FILTER (WHERE estimated), "
-    "count(cost) FILTER (WHERE basis = 'logged'), 0, 0"
-)
-_TOOL_SUMS = f"{'0, ' * 9}count(*), count(*) FILTER (WHERE status = {FAILED})"
-_HELD = """
+# How each table gives the fields of a Tally. A field that is not named is 0.
+_SUMS = {
+    "call_records": {
+        "calls": "count(*)",
+        "input": "sum(input)",
+        "cache_read": "sum(cache_read)",
+        "cache_write": "sum(cache_write)",
+        "output": "sum(output)",
+        "reasoning": "sum(reasoning)",
+        "cost": "coalesce(sum(cost), 0)",
+        "unpriced_calls": "count(*) - count(cost)",
+        "estimated_calls": "count(*) FILTER (WHERE estimated)",
+        "logged_cost_calls": "count(cost) FILTER (WHERE basis = 'logged')",
+    },
+    "tool_records": {
+        "tool_calls": "count(*)",
+        "tool_failures": f"count(*) FILTER (WHERE status = {FAILED})",
+    },
+}
+_STEP_FIELDS = """key, time, model, branch, position, input, output, cache_read, cache_write,
+    cache_write_1h, estimated, cost, basis, rank, inferred, duration, reasoning, tier, region,
+    web_searches, aside, summed"""
+_TOOL_FIELDS = "key, time, model, branch, position, name, status, kind, duration"
+# Each copy that a node holds of another's call or tool call.
+_COPIES = """(
     SELECT c.node, key, coalesce(a.node, b.node) AS owner, coalesce(a.time, b.time) AS time, contested
     FROM maestro.copies c LEFT JOIN maestro.call_records a USING (key)
-    LEFT JOIN maestro.tool_records b USING (key) WHERE c.node != coalesce(a.node, b.node)"""
+    LEFT JOIN maestro.tool_records b USING (key) WHERE c.node != coalesce(a.node, b.node)) held"""
 
 
 def ask(url: str, question: Callable[[Workspace], T]) -> T:
     """Answer a question of one state of the team's database.
 
     Raises:
-        MaestroError: It cannot be reached, or nothing has been pushed to it.
+        MaestroError: It cannot be reached, or this release has not pushed to it yet.
     """
     with connection.opened(url) as db, db.transaction():
         db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        if schema.version(db) != len(schema.MIGRATIONS):
+        if not schema.is_current(db):
             raise MaestroError(
                 f"{connection.name(db)} is not set up for this Maestro: run maestro push first"
             )
@@ -75,63 +95,62 @@ class TeamStore:
             "JOIN maestro.senders ON id = sender ORDER BY pushed DESC"
         ):
             node = from_named(Node("", ""), account["node"])
-            outline = outlines.setdefault(
-                handle, Outline(sender, node.source, notices=account["notices"])
-            )
-            outline.nodes.append(node)
-            outline.edges += (from_named(Edge("", ""), edge) for edge in account["edges"])
-        # A fork and its source that came from different machines meet only here.
-        query = f"SELECT node, owner, max(time) FROM ({_HELD}) held WHERE contested GROUP BY 1, 2"
-        for handle, owner, time in self.db.execute(query):
-            if (node := outlines[handle].nodes[0]).kind == "session" and not node.parent:
-                outlines[handle].edges.append(
-                    Edge(node.id, self.ids[owner], "import", until=max(time, 1), borrowed=True)
-                )
+            if handle not in outlines:
+                outlines[handle] = Outline(sender, node.source, notices=account["notices"])
+            outlines[handle].nodes.append(node)
+            outlines[handle].edges += (from_named(Edge("", ""), edge) for edge in account["edges"])
+        self._link_forks(outlines)
         return outlines
+
+    def _link_forks(self, outlines: dict[int, Outline]) -> None:
+        """Link each fork to a source that came from another machine: they meet only here."""
+        query = f"SELECT node, owner, max(time) FROM {_COPIES} WHERE contested GROUP BY 1, 2"
+        for handle, owner, time in self.db.execute(query):
+            fork = outlines[handle].nodes[0]
+            if fork.kind == "session" and not fork.parent:
+                link = Edge(fork.id, self.ids[owner], "import", until=max(time, 1), borrowed=True)
+                outlines[handle].edges.append(link)
 
     def ledgers(self, files: Iterable[int]) -> Iterator[tuple[int, Ledger]]:
         """Yield the calls, tool calls and copies of some nodes."""
-        if not (wanted := list(files)):
+        handles = list(files)
+        if not handles:
             return
         found: dict[int, Ledger] = defaultdict(Ledger)
+        for handle, fields in self._select(_STEP_FIELDS, "maestro.call_records", handles):
+            found[handle].steps.append(Step(node=self.ids[handle], **fields))
+        for handle, fields in self._select(_TOOL_FIELDS, "maestro.tool_records", handles):
+            found[handle].tools.append(ToolCall(node=self.ids[handle], **fields))
+        for handle, fields in self._select("key, owner", _COPIES, handles):
+            copy = Copy(fields["key"], node=self.ids[handle], owner=self.ids[fields["owner"]])
+            found[handle].copies.append(copy)
+        for handle in handles:
+            yield handle, found[handle]
 
-        def select(columns: str, table: str) -> Iterable[tuple[Any, ...]]:
-            return self.db.execute(
-                f"SELECT node, key, {columns} FROM {table} WHERE node = ANY(%s::bigint[])",
-                (wanted,),
-            )
-
-        place = "time, model, branch, position"
-        usage = "input, output, cache_read, cache_write, cache_write_1h, estimated, cost, basis"
-        for node, key, *rest in select(
-            f"{place}, {usage}, rank, '', inferred", "maestro.call_records"
-        ):
-            found[node].steps.append(Step(key, self.ids[node], *rest))
-        for node, key, *rest in select(f"{place}, name, status", "maestro.tool_records"):
-            found[node].tools.append(ToolCall(key, self.ids[node], *rest))
-        for node, key, owner in select("owner", f"({_HELD}) held"):
-            found[node].copies.append(Copy(key, self.ids[node], self.ids[owner]))
-        yield from ((file, found[file]) for file in wanted)
+    def _select(
+        self, columns: str, table: str, handles: list[int]
+    ) -> Iterator[tuple[int, dict[str, Any]]]:
+        query = f"SELECT node, {columns} FROM {table} WHERE node = ANY(%s::bigint[])"
+        for row in self.db.cursor(row_factory=dict_row).execute(query, (handles,)):
+            yield row.pop("node"), row
 
     def buckets(self, since: int, until: int, by: tuple[str, ...], days: Days) -> Iterator[Bucket]:
         """Yield sums over a period, kept apart at least by the given dimensions."""
-        columns = ", ".join(
-            column if name in by else f"min({column})" for name, column in _COLUMNS.items()
+        dimensions = ", ".join(
+            column if name in by else f"min({column})" for name, column in _DIMENSIONS.items()
         )
-        groups = ", ".join(_COLUMNS[name] for name in by)
-        for table, figures in (("call_records", _CALL_SUMS), ("tool_records", _TOOL_SUMS)):
-            for node, quarter, model, branch, sender, *tally in self.db.execute(
-                f"SELECT {columns}, {figures} FROM maestro.{table} WHERE time >= %s AND time < %s GROUP BY {groups}",
-                (since, until),
+        groups = ", ".join(_DIMENSIONS[name] for name in by)
+        for table, sums in _SUMS.items():
+            figures = ", ".join(sums.get(field, "0") for field in Tally._fields)
+            query = (
+                f"SELECT {dimensions}, {figures} FROM maestro.{table} "
+                f"WHERE time >= %s AND time < %s GROUP BY {groups}"
+            )
+            for node, quarter, model, branch, sender, *values in self.db.execute(
+                query, (since, until)
             ):
-                yield Bucket(
-                    self.ids[node],
-                    quarter,
-                    model,
-                    branch,
-                    Tally(*map(int, tally)),
-                    self.users[sender],
-                )
+                tally = Tally(*map(int, values))
+                yield Bucket(self.ids[node], quarter, model, branch, tally, self.users[sender])
 
     def notices(self) -> list[Notice]:
         """Return nothing: only a log's owner can act on a warning about it."""
