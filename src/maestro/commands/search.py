@@ -14,8 +14,7 @@ def handle_search(args: Namespace) -> None:
         f'"{w}"' if " " in w and '"' not in w and len(args.words) > 1 else w for w in args.words
     ]
     query, filters = " ".join(words), common.filters(args)
-    with common.progress_bar("Indexing text") as progress:
-        report = common.ask(
-            args, lambda s: common.hint_if_empty(s, search(s, query, filters, args.limit, progress))
-        )
+    report = common.ask(
+        args, lambda s: common.hint_if_empty(s, search(s, query, filters, args.limit))
+    )
     common.show(args, report, common.drawing("search", "search", filters.zone))

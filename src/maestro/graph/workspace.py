@@ -29,10 +29,19 @@ class Workspace:
         store: The index or team database.
         problems: Warnings that arose while it was brought up to date.
         named: The node that the target's path stands for, if the target is a path.
+        parallel: Whether a question that reads many logs may start other processes.
+        progress: Told how far such a question has come.
     """
 
-    def __init__(self, store_: Store, problems: Iterable[Notice] = ()) -> None:
+    def __init__(
+        self,
+        store_: Store,
+        problems: Iterable[Notice] = (),
+        parallel: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
         self.store, self.problems = store_, list(problems)
+        self.parallel, self.progress = parallel, progress
         self.named: dict[str, str] = {}
 
     @property
@@ -205,7 +214,7 @@ def ask_index(
                 sync.restore(saved)
             sync.run(units, scope)
             index.freeze()
-            return question(Workspace(index, [*problems, *sync.problems]))
+            return question(Workspace(index, [*problems, *sync.problems], parallel, progress))
         finally:
             index.close()
 

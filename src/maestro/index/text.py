@@ -1,63 +1,108 @@
-"""The text index: a database of its own, since it can always be built again from the logs."""
+"""The second tier of the index: what is derived from the text of logs.
 
-import re
+It is a database of its own, since all but the records that outlive their log can be derived again.
+"""
+
+import contextlib
+import os
+import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from maestro import paths
-from maestro.index import database, schema
+import msgspec
 
-VERSION = 1
-# Scripts with no spaces between words are indexed by the character, and searched as phrases.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
-_SHIFT = 20  # a passage's id is its time and then a serial number, so the newest come first
-_LATEST = (1 << 42) - 1
+from maestro import paths
+from maestro.index import database, schema, words
+from maestro.index.words import Passage
+
+VERSION = 2
+_LOCK = ".lock"
 _TABLES = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL)",
-    "CREATE TABLE nodes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, state TEXT NOT NULL)",
-    """CREATE TABLE passages (
-        id INTEGER NOT NULL UNIQUE, node INTEGER NOT NULL, anchor TEXT NOT NULL,
-        kind TEXT NOT NULL, text TEXT NOT NULL)""",
-    "CREATE INDEX passages_by_node ON passages (node, id)",
-    "CREATE VIRTUAL TABLE words USING fts5(text, content='', tokenize='unicode61 remove_diacritics 2')",
+    """CREATE TABLE nodes (
+        id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, state BLOB NOT NULL,
+        unfinished INTEGER NOT NULL)""",
+    "CREATE INDEX unfinished_nodes ON nodes (name) WHERE unfinished",
+    """CREATE TABLE records (
+        id INTEGER PRIMARY KEY, derivation TEXT NOT NULL, node INTEGER NOT NULL,
+        stretch INTEGER NOT NULL, data BLOB NOT NULL, UNIQUE (derivation, node, stretch))""",
+    "CREATE INDEX records_by_node ON records (node)",
+    """CREATE TABLE tags (
+        tag TEXT NOT NULL, records INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+        PRIMARY KEY (tag, records)) WITHOUT ROWID""",
+    "CREATE INDEX tags_by_records ON tags (records)",
+    *words.TABLES,
 )
 
 
-class Passage(NamedTuple):
-    """A prompt, reply, command or path, already redacted."""
+class Records(NamedTuple):
+    """What one derivation made of one stretch of a node's work, packed."""
+
+    derivation: str
+    stretch: int
+    data: bytes
+    tags: set[str]
+
+
+class Update(NamedTuple):
+    """What takes the place of a node's records and passages, from one stretch on.
+
+    Attributes:
+        node: Its id.
+        state: What it was derived from, to tell later what is new.
+        first_stretch: Earlier stretches stay as they are.
+        records: The new records.
+        passages: The new passages.
+        spared: The derivations whose records stay, if the node has any.
+        unfinished: Some text could not be read, so it is to be tried again.
+    """
 
     node: str
-    time: int
-    anchor: str
-    kind: str
-    text: str
+    state: bytes
+    first_stretch: int
+    records: list[Records]
+    passages: list[Passage]
+    spared: tuple[str, ...] = ()
+    unfinished: bool = False
 
 
 def path() -> str:
-    """Return where the user's text index is."""
+    """Return where the user's second tier is."""
     return paths.home("text.db")
 
 
-def _spaced(text: str) -> str:
-    return text if text.isascii() else re.sub(f"[{UNSPACED}]", r" \g<0> ", text)
+def remove(file: str) -> None:
+    """Delete a second tier, with its lock."""
+    database.remove(file)
+    database.remove(file + _LOCK)
 
 
 class TextIndex:
-    """Passages, and the words in them.
+    """Each node's derived records, and the passages that search finds.
 
     Args:
-        file: The database. One of another version is started afresh.
+        file: The database, or ``database.MEMORY``. One of another version is started afresh.
     """
 
     def __init__(self, file: str) -> None:
+        self.file = file
         self.db = database.connect(file)
-        if schema.version(self.db) not in (0, VERSION):
+        try:
+            if schema.version(self.db) not in (0, VERSION):
+                self.db.close()
+                database.remove(file)
+                self.db = database.connect(file)
+            self.db.execute("PRAGMA foreign_keys = ON")
+            if not schema.version(self.db):
+                self._create()
+        except BaseException:
             self.db.close()
-            database.remove(file)
-            self.db = database.connect(file)
-        if not schema.version(self.db):
-            with database.writing(self.db):
-                for statement in () if schema.version(self.db) else _TABLES:
+            raise
+
+    def _create(self) -> None:
+        with self.writing():
+            if not schema.version(self.db):  # or another command got in first
+                for statement in _TABLES:
                     self.db.execute(statement)
                 self.db.execute(f"PRAGMA user_version = {VERSION}")
 
@@ -65,96 +110,138 @@ class TextIndex:
         """Close the database."""
         self.db.close()
 
-    def get(self, key: str) -> str:
-        """Return something noted about the index as a whole."""
-        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
-        return str(row[0]) if row else ""
+    def writing(self) -> contextlib.AbstractContextManager[None]:
+        """Commit all that is written meanwhile, or nothing."""
+        return database.writing(self.db)
 
-    def set(self, key: str, value: str) -> None:
-        """Note something about the index as a whole."""
-        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+    @contextlib.contextmanager
+    def updating(self) -> Iterator[None]:
+        """Keep other commands from updating it, over several commits. They can still read."""
+        lock = self.file if self.file == database.MEMORY else self.file + _LOCK
+        with contextlib.closing(database.connect(lock)) as held, database.writing(held):
+            yield
 
-    def states(self) -> dict[str, str]:
-        """Return what each node's passages were read from."""
-        return dict(self.db.execute("SELECT name, state FROM nodes"))
+    def freeze(self) -> None:
+        """Make later reads see one state, whatever other commands write meanwhile."""
+        self.db.execute("BEGIN")
 
-    def put(self, node: str, state: str, passages: Iterable[Passage]) -> None:
-        """Make these a node's passages. Those that it has already are left alone."""
-        (id_,) = self.db.execute(
-            "INSERT INTO nodes (name, state) VALUES (?1, ?2) "
-            "ON CONFLICT (name) DO UPDATE SET state = ?2 RETURNING id",
-            (node, state),
-        ).fetchone()
-        held = self.db.execute("SELECT id, anchor, kind, text FROM passages WHERE node = ?", (id_,))
-        old = {(row[0] >> _SHIFT, *row[1:]): row[0] for row in held}
-        new = dict.fromkeys((min(p.time, _LATEST), *p[2:]) for p in passages)
-        gone = [(old[key], key[3]) for key in old.keys() - new.keys()]
-        self.db.executemany("DELETE FROM passages WHERE id = ?", ((row,) for row, _ in gone))
-        self.db.executemany(
-            "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)",
-            ((row, _spaced(text)) for row, text in sorted(gone)),
+    def notes(self) -> dict[str, str]:
+        """Return what is noted about the tier as a whole."""
+        return dict(self.db.execute("SELECT key, value FROM meta"))
+
+    def note(self, notes: dict[str, str]) -> None:
+        """Note some things about the tier as a whole."""
+        self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", notes.items())
+
+    def nodes(self) -> list[str]:
+        """Return the id of every node."""
+        return [name for (name,) in self.db.execute("SELECT name FROM nodes")]
+
+    def unfinished(self) -> list[str]:
+        """Return the nodes of which some text could not be read."""
+        return [name for (name,) in self.db.execute("SELECT name FROM nodes WHERE unfinished")]
+
+    def state(self, node: str) -> bytes | None:
+        """Return what a node was derived from, or None if that has not been done or finished."""
+        query = "SELECT state FROM nodes WHERE name = ? AND NOT unfinished"
+        row = self.db.execute(query, (node,)).fetchone()
+        return row[0] if row else None
+
+    def apply(self, updates: list[Update]) -> None:
+        """Store what was derived of some nodes."""
+        passages: list[tuple[int, Passage]] = []
+        for update in updates:
+            (node,) = self.db.execute(
+                "INSERT INTO nodes (name, state, unfinished) VALUES (?1, ?2, ?3) "
+                "ON CONFLICT (name) DO UPDATE SET state = ?2, unfinished = ?3 RETURNING id",
+                (update.node, update.state, update.unfinished),
+            ).fetchone()
+            self._replace_records(node, update)
+            fresh = words.remove_others(self.db, node, update.first_stretch, update.passages)
+            passages += ((node, passage) for passage in fresh)
+        words.add(self.db, passages)
+
+    def _replace_records(self, node: int, update: Update) -> None:
+        query = "SELECT id, derivation FROM records WHERE node = ? AND stretch >= ?"
+        held = self.db.execute(query, (node, update.first_stretch)).fetchall()
+        kept = {derivation for _, derivation in held if derivation in update.spared}
+        outdated = [(id_,) for id_, derivation in held if derivation not in kept]
+        self.db.executemany("DELETE FROM records WHERE id = ?", outdated)
+        for records in update.records:
+            if records.derivation not in kept:
+                row = (records.derivation, node, records.stretch, records.data)
+                id_ = self.db.execute(
+                    "INSERT INTO records VALUES (NULL, ?, ?, ?, ?)", row
+                ).lastrowid
+                tags = ((tag, id_) for tag in records.tags)
+                self.db.executemany("INSERT INTO tags VALUES (?, ?)", tags)
+
+    def drop(self, nodes: Iterable[str]) -> None:
+        """Remove some nodes."""
+        for name in nodes:
+            query = "DELETE FROM nodes WHERE name = ? RETURNING id"
+            for (node,) in self.db.execute(query, (name,)).fetchall():
+                self.db.execute("DELETE FROM records WHERE node = ?", (node,))
+                words.remove_others(self.db, node, 0, [])
+
+    def start_over(self, spared: list[str]) -> None:
+        """Remove everything but the records of some derivations, and mark every node as due."""
+        self.db.execute(
+            "DELETE FROM records WHERE derivation NOT IN (SELECT value FROM json_each(?))",
+            (_json(spared),),
         )
-        serial = int(self.get("serial") or 0)
-        rows = sorted(
-            (key[0] << _SHIFT | number % (1 << _SHIFT), id_, *key[1:])
-            for number, key in enumerate((key for key in new if key not in old), serial)
-        )
-        self.db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", rows)
-        self.db.executemany(
-            "INSERT INTO words (rowid, text) VALUES (?, ?)", ((r[0], _spaced(r[4])) for r in rows)
-        )
-        self.set("serial", str(serial + len(rows)))
+        self.db.execute("UPDATE nodes SET unfinished = 1")
+        self.db.execute("DELETE FROM meta")
+        words.remove_all(self.db)
 
-    def drop(self, node: str) -> None:
-        """Remove a node."""
-        self.put(node, "", ())
-        self.db.execute("DELETE FROM nodes WHERE name = ?", (node,))
-
-    def find(
-        self,
-        terms: list[str],
-        prefixes: bool,
-        period: tuple[int, int],
-        nodes: list[str] | None,
-        most: int,
-    ) -> list[tuple[float, int]]:
-        """Return the score and id of the newest passages that have all the terms.
-
-        Args:
-            terms: Any text. One with no letter or digit is looked for as it stands.
-            prefixes: Whether a word's start is enough.
-            period: The times to keep to.
-            nodes: The nodes to keep to, or None for all.
-            most: How many to give.
-        """
-        worded = [term for term in terms if any(map(str.isalnum, term))]
-        tests = ["instr(p.text, ?)" for term in terms if term not in worded]
-        values: list[object] = [term for term in terms if term not in worded]
+    def records(
+        self, derivation: str, nodes: list[str] | None, tags: list[str] | None
+    ) -> Iterator[tuple[str, bytes]]:
+        """Yield each node's packed records in order: all, or of some nodes, or with some tags."""
+        query = "SELECT name, data FROM records r JOIN nodes n ON n.id = node WHERE derivation = ?"
+        values = [derivation]
         if nodes is not None:
-            self.db.execute("CREATE TEMP TABLE IF NOT EXISTS wanted (id INTEGER PRIMARY KEY)")
-            self.db.executemany(
-                "INSERT OR IGNORE INTO wanted SELECT id FROM nodes WHERE name = ?", zip(nodes)
-            )
-            tests.append("+p.node IN wanted")
-        source, id_, score = "passages p", "p.id", "0"
-        if worded:
-            source = "words" + " CROSS JOIN passages p ON p.id = words.rowid" * bool(tests)
-            id_, score = "words.rowid", "-bm25(words)"
-            quoted = (
-                '"' + _spaced(term).replace('"', '""') + '"' + "*" * prefixes for term in worded
-            )
-            tests.append("words MATCH ?")
-            values.append(" ".join(quoted))
-        values += (min(max(time, 0), _LATEST) << _SHIFT for time in period)
-        return self.db.execute(
-            f"SELECT {score}, {id_} FROM {source} WHERE {' AND '.join(tests)} "
-            f"AND {id_} >= ? AND {id_} < ? ORDER BY {id_} DESC LIMIT ?",
-            (*values, most),
-        ).fetchall()
+            query += " AND node IN (SELECT nodes.id FROM json_each(?) JOIN nodes ON name = value)"
+            values.append(_json(nodes))
+        if tags is not None:
+            query += " AND r.id IN (SELECT records FROM json_each(?) JOIN tags ON tag = value)"
+            values.append(_json(tags))
+        return self.db.execute(query + " ORDER BY node, stretch", values)
 
-    def passages(self, ids: Iterable[int]) -> Iterator[Passage]:
-        """Yield some passages."""
-        query = "SELECT name, anchor, kind, text FROM passages p, nodes n WHERE p.id = ? AND n.id = node"
-        for id_ in ids:
-            name, *rest = self.db.execute(query, (id_,)).fetchone()
-            yield Passage(name, id_ >> _SHIFT, *rest)
+    def tags(self, derivation: str) -> list[str]:
+        """Return every tag that a derivation has given."""
+        query = "SELECT DISTINCT tag FROM records JOIN tags ON records = id WHERE derivation = ?"
+        return [tag for (tag,) in self.db.execute(query, (derivation,))]
+
+    def scrub(self) -> bool:
+        """Leave no trace of what was removed. False if another command keeps the journal open."""
+        with self.writing():
+            words.purge(self.db)
+        return database.scrub(self.db)
+
+
+def _json(texts: list[str]) -> str:
+    return msgspec.json.encode(texts).decode()
+
+
+def forget(nodes: Iterable[str]) -> bool:
+    """Remove some nodes from the user's second tier, without trace.
+
+    Args:
+        nodes: Their ids. Any that is still in the first tier is derived again when next needed.
+
+    Returns:
+        False if another command has it open, so that its journal is cleared only when that ends.
+    """
+    file = path()
+    if not os.path.exists(file):
+        return True
+    try:
+        with contextlib.closing(TextIndex(file)) as texts, texts.updating():
+            with texts.writing():
+                texts.drop(nodes)
+                texts.note({"revision": "0"})
+            return texts.scrub()
+    except sqlite3.Error:  # damaged, or no room to rewrite it
+        remove(file)
+        return True

@@ -1,27 +1,29 @@
 """Where something was said."""
 
-import contextlib
 import heapq
 import re
-import sqlite3
-import unicodedata
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from maestro import clock
-from maestro.errors import MaestroError, UsageError
-from maestro.graph.catalog import handle
+from maestro import clock, derived
+from maestro.errors import UsageError
+from maestro.graph.catalog import Catalog, handle
 from maestro.graph.filters import Filters
 from maestro.graph.workspace import Workspace
-from maestro.index import database, reading, text
-from maestro.index.text import Passage, TextIndex
-from maestro.index.update import Progress
-from maestro.model import Notice, Report
+from maestro.index import words
+from maestro.index.text import TextIndex
+from maestro.index.words import Passage, Query
+from maestro.model import Report
+from maestro.reports.snippets import Highlighter
 
 RANKED = 10_000  # of more matches than this, the newest are ranked
 MAX_QUERY = 2000
-_SNIPPET = 240
-_WEIGHTS = {"prompt": 1.5, "reply": 1.0, "command": 0.9, "path": 0.8}
+# Matches are put in their final order this many at a time, the best scored first, so that a hit's
+# place is the same on every page.
+_BLOCK = 200
+_WEIGHTS = {"title": 2.0, "prompt": 1.5, "error": 1.2, "reply": 1.0, "command": 0.9, "path": 0.8}
+_TERM = re.compile(r'(?<!\S)"([^"]*\w[^"]*)"(?!\S)|(\S+)')
 
 
 class Hit(Struct):
@@ -34,35 +36,47 @@ class Hit(Struct):
     project: str | None
     step: str  # what ``wsession timeline --step`` takes
     time: str | None
-    kind: str  # prompt, reply, command or path
+    kind: str  # title, prompt, reply, command, path or error
     snippet: str
     highlights: list[tuple[int, int]]
 
 
 class SearchReport(Report):
-    """Hits, the best first. ``count`` ignores the limit; with ``more`` there are yet older ones."""
+    """Hits, the best first, after ``offset`` better ones.
+
+    ``count`` ignores the limit and the offset; with ``more`` there are yet older ones.
+    """
 
     query: str
     hits: list[Hit]
     count: int
     more: bool
+    offset: int = 0
+
+
+class _Match(NamedTuple):
+    score: float
+    node: str
+    passage: Passage
+
+
+class _Found(NamedTuple):
+    page: list[_Match]
+    matches: int
+    by_prefix: bool
 
 
 def search(
-    space: Workspace,
-    query: str,
-    filters: Filters,
-    limit: int = 20,
-    progress: Progress | None = None,
+    space: Workspace, query: str, filters: Filters, limit: int = 20, offset: int = 0
 ) -> SearchReport:
-    """Find the prompts, replies, commands and paths that have all of some words.
+    """Find the titles, prompts, replies, commands, paths and errors that have all of some words.
 
     Args:
         space: Where to look.
         query: Any text. Words between double quotes must stand together.
         filters: The period, project and source.
         limit: The most hits to give, or 0 for all.
-        progress: Told how far the text index has come, if it must be built.
+        offset: How many of the best to pass over.
 
     Raises:
         UsageError: The query is longer than any passage worth finding.
@@ -70,93 +84,62 @@ def search(
     if len(query) > MAX_QUERY:
         raise UsageError(f"the query is over {MAX_QUERY:,} characters: search for a part of it")
     query = query.encode(errors="replace").decode().replace("\0", " ")
-    file = database.MEMORY if space.index.path == database.MEMORY else text.path()
-    try:
-        return _search(space, file, query, filters, limit, progress)
-    except sqlite3.Error as error:
-        if not reading.is_damage(error):
-            raise MaestroError(f"{file}: {error}; free some space or set MAESTRO_HOME") from None
-    database.remove(file)
-    report = _search(space, file, query, filters, limit, progress)
-    report.warnings.append(Notice("the text index was damaged, so it was built again", file))
-    return report
-
-
-def _search(
-    space: Workspace, file: str, query: str, filters: Filters, limit: int, progress: Progress | None
-) -> SearchReport:
-    from maestro.reports import passages
-
-    terms = [a.strip() or b for a, b in re.findall(r'(?<!\S)"([^"]*\w[^"]*)"(?!\S)|(\S+)', query)]
+    terms = [phrase.strip() or word for phrase, word in _TERM.findall(query)]
     if not terms:
-        return SearchReport(query, [], 0, False, warnings=space.problems)
+        return SearchReport(query, hits=[], count=0, more=False, warnings=list(space.problems))
     nodes = None
     if filters.by_node:
         nodes = [id_ for id_, node in space.catalog.nodes.items() if filters.admits(node)]
-    with contextlib.closing(TextIndex(file)) as texts:
-        warnings = [*space.problems, *passages.refresh(space, texts, progress)]
-        texts.db.execute("BEGIN")
-        for prefixes in (False, True):
-            if found := texts.find(terms, prefixes, filters[:2], nodes, RANKED + 1):
-                break
-        best = heapq.nlargest(max(10 * limit, 200) if limit else RANKED, found[:RANKED])
-        scored = [*zip(best, texts.passages(id_ for _, id_ in best), strict=True)]
-
-    def merit(entry: tuple[tuple[float, int], Passage]) -> tuple[int, float, int]:
-        (score, _), passage = entry
-        lower = passage.text.lower()
-        as_typed = sum(term.lower() in lower for term in terms) + (" ".join(terms).lower() in lower)
-        return as_typed, score * _WEIGHTS[passage.kind], passage.time
-
-    pattern = _pattern(terms, prefixes)
-    ranked = [
-        one for _, one in sorted(scored, key=merit, reverse=True) if one.node in space.catalog.nodes
-    ]
-    hits = [_hit(space, passage, pattern) for passage in ranked[: limit or None]]
+    wanted = Query(terms, prefixes=False, since=filters.since, until=filters.until, nodes=nodes)
+    end = offset + limit if limit else RANKED
+    found = derived.ask(space, lambda texts: _find(texts, wanted, offset, end))
+    highlighter = Highlighter(terms, found.by_prefix)
+    known = (match for match in found.page if match.node in space.catalog.nodes)
     return SearchReport(
-        query, hits, min(len(found), RANKED), len(found) > RANKED, warnings=warnings
+        query,
+        hits=[_hit(space.catalog, match, highlighter) for match in known],
+        count=min(found.matches, RANKED),
+        more=found.matches > RANKED,
+        offset=offset,
+        warnings=list(space.problems),
     )
 
 
-def _fold(words: str) -> str:
-    """Take the accents off Latin letters, leaving every character in its place."""
-    return re.sub(
-        "[\u00c0-\u024f\u1e00-\u1eff]", lambda m: unicodedata.normalize("NFD", m[0])[0], words
-    )
+def _find(texts: TextIndex, query: Query, start: int, end: int) -> _Found:
+    scores = words.find(texts.db, query, RANKED + 1)
+    by_prefix = not scores
+    if by_prefix:
+        scores = words.find(texts.db, query._replace(prefixes=True), RANKED + 1)
+    best = heapq.nlargest(end + _BLOCK, scores[:RANKED])
+    first = start - start % _BLOCK
+    ranked: list[_Match] = []
+    for at in range(first, min(end, len(best)), _BLOCK):
+        block = best[at : at + _BLOCK]
+        passages = words.passages(texts.db, [id_ for _, id_ in block])
+        matches = (_Match(score, *one) for (score, _), one in zip(block, passages, strict=True))
+        ranked += sorted(matches, key=lambda match: _merit(match, query.terms), reverse=True)
+    return _Found(ranked[start - first : end - first], len(scores), by_prefix)
 
 
-def _pattern(terms: list[str], prefixes: bool) -> re.Pattern[str]:
-    letter, options = f"[^\\W_{text.UNSPACED}]", []
-    for term in sorted(terms, key=len, reverse=True):
-        if words := re.findall(f"{letter}+|[{text.UNSPACED}]", _fold(term)):
-            before = f"(?<!{letter})" * bool(re.match(letter, words[0]))
-            after = f"(?!{letter})" * bool(re.match(letter, words[-1]) and not prefixes)
-            options.append(before + r"[\W_]{0,20}".join(map(re.escape, words)) + after)
-        else:
-            options.append(re.escape(term))
-    return re.compile("|".join(options), re.IGNORECASE)
+def _merit(match: _Match, terms: list[str]) -> tuple[int, float, int]:
+    """Order matches: those with the terms as they were typed, then by score, then the newest."""
+    text = match.passage.text.lower()
+    as_typed = sum(typed.lower() in text for typed in (*terms, " ".join(terms)))
+    return as_typed, match.score * _WEIGHTS.get(match.passage.kind, 1), match.passage.time
 
 
-def _hit(space: Workspace, passage: Passage, pattern: re.Pattern[str]) -> Hit:
-    whole = " ".join(passage.text.split())
-    folded = _fold(whole)
-    first = pattern.search(folded)
-    start = max(first.start() - _SNIPPET // 4, 0) if first and len(whole) > _SNIPPET else 0
-    if first and start:
-        start = whole.find(" ", start, first.start()) + 1 or start
-    end, lead = start + _SNIPPET, "…" * bool(start)
-    spans = [match.span() for match in pattern.finditer(folded, start, end)]
-    catalog = space.catalog
-    node, caller = catalog.nodes[passage.node], catalog.callers.get(passage.node)
+def _hit(catalog: Catalog, match: _Match, highlighter: Highlighter) -> Hit:
+    node, caller = catalog.nodes[match.node], catalog.callers.get(match.node)
+    snippet, highlights = highlighter.snippet(match.passage.text)
     return Hit(
-        node.id,
-        catalog.label(caller.start if caller and node.hidden else node.id),
-        catalog.task_of[node.id],
-        node.source,
-        node.project or None,
-        handle(passage.anchor),
-        clock.iso(passage.time),
-        passage.kind,
-        lead + whole[start:end] + "…" * (end < len(whole)),
-        [(a - start + len(lead), b - start + len(lead)) for a, b in spans],
+        session=node.id,
+        label=catalog.label(caller.start if caller and node.hidden else node.id),
+        task=catalog.task_of[node.id],
+        source=node.source,
+        project=node.project or None,
+        step=handle(match.passage.anchor),
+        time=clock.iso(match.passage.time),
+        kind=match.passage.kind,
+        snippet=snippet,
+        highlights=highlights,
     )

@@ -1,0 +1,110 @@
+"""What needs the text of logs, derived once on first need and kept up as they grow.
+
+``table`` lists the derivations, and says how to add one. Warnings go to the workspace's problems.
+"""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from maestro.derived import freshness
+from maestro.errors import MaestroError
+from maestro.graph.workspace import Workspace
+from maestro.index import database, reading, text
+from maestro.index.packing import unpack
+from maestro.index.text import TextIndex
+from maestro.model import Notice
+
+T = TypeVar("T")
+
+
+def records(
+    space: Workspace,
+    derivation: str,
+    record: type[T],
+    *,
+    nodes: Iterable[str] | None = None,
+    tags: Iterable[str] | None = None,
+) -> dict[str, list[T]]:
+    """Return one derivation's records, up to date and in order, for each node that has any.
+
+    Args:
+        space: The work.
+        derivation: Its name in the table.
+        record: The type of its records, or one with only their first fields.
+        nodes: The ids of the nodes that are wanted. No other log is then read.
+        tags: Leave out the stretches in which no record has one of these.
+
+    Raises:
+        MaestroError: The tier cannot be written.
+    """
+    wanted = None if nodes is None else list(nodes)
+    tagged = None if tags is None else list(tags)
+
+    def load(texts: TextIndex) -> dict[str, list[T]]:
+        found: dict[str, list[T]] = {}
+        for node, data in texts.records(derivation, wanted, tagged):
+            found.setdefault(node, []).extend(unpack(data, list[record]))  # type: ignore[valid-type]
+        if freshness.is_ahead(texts, space):
+            return {node: some for node, some in found.items() if node in space.catalog.nodes}
+        return found
+
+    return ask(space, load, wanted)
+
+
+def tags(space: Workspace, derivation: str) -> list[str]:
+    """Return every tag that a derivation has given, over all work."""
+    return ask(space, lambda texts: texts.tags(derivation))
+
+
+def ask(space: Workspace, question: Callable[[TextIndex], T], nodes: list[str] | None = None) -> T:
+    """Answer a question of the second tier, once that is up to date.
+
+    Args:
+        space: The work.
+        question: It runs a second time if the tier proves damaged.
+        nodes: Bring only these up to date.
+
+    Raises:
+        MaestroError: The tier cannot be written.
+    """
+    file = _file_for(space)
+    try:
+        return _attempt(space, file, question, nodes)
+    except Exception as error:
+        if not reading.is_damage(error):
+            if isinstance(error, sqlite3.OperationalError):
+                remedy = "free some space or set MAESTRO_HOME"
+                raise MaestroError(f"{file}: {error}; {remedy}") from None
+            raise
+    if file != database.MEMORY:
+        text.remove(file)
+    answer = _attempt(space, file, question, nodes)
+    space.problems.append(Notice("the text index was damaged, so it was built again", file))
+    return answer
+
+
+def _file_for(space: Workspace) -> str:
+    file = text.path()
+    if space.index.path == database.MEMORY:
+        return database.MEMORY
+    if os.path.exists(file) and not os.access(file, os.W_OK):
+        message = "the text index cannot be written, so the logs were read anew"
+        space.problems.append(Notice(message, file))
+        return database.MEMORY
+    return file
+
+
+def _attempt(
+    space: Workspace, file: str, question: Callable[[TextIndex], T], nodes: list[str] | None
+) -> T:
+    with contextlib.closing(TextIndex(file)) as texts:
+        if not freshness.is_current(texts, space):
+            from maestro.derived import update
+
+            warnings = update.bring_up_to_date(texts, space, nodes)
+            space.problems += [one for one in warnings if one not in space.problems]
+        texts.freeze()
+        return question(texts)

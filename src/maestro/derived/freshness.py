@@ -1,0 +1,43 @@
+"""Telling, without reading a log or a node, whether the second tier is up to date."""
+
+from maestro import paths
+from maestro.derived.table import DERIVATIONS
+from maestro.graph.workspace import Workspace
+from maestro.index.text import TextIndex
+
+REDACTION = "redaction"
+
+
+def settings() -> dict[str, str]:
+    """Return all that decides what is derived from given moments."""
+    versions = {name: str(derivation.version) for name, derivation in DERIVATIONS.items()}
+    return versions | {REDACTION: paths.stamp(paths.home("redact.txt"))}
+
+
+def has_settings(texts: TextIndex) -> bool:
+    """Tell whether the tier was derived as it would be now."""
+    return settings().items() <= texts.notes().items()
+
+
+def revision_done(texts: TextIndex, space: Workspace) -> int:
+    """Return the revision of the first tier up to which every node has been derived."""
+    notes = texts.notes()
+    if notes.get("identity") != space.index.identity():
+        return 0
+    return int(notes.get("revision", 0))
+
+
+def is_current(texts: TextIndex, space: Workspace) -> bool:
+    """Tell whether there is nothing to derive."""
+    caught_up = revision_done(texts, space) >= space.index.revision()
+    return caught_up and has_settings(texts) and not texts.unfinished()
+
+
+def is_ahead(texts: TextIndex, space: Workspace) -> bool:
+    """Tell whether the tier may hold nodes that this workspace does not know."""
+    return revision_done(texts, space) != space.index.revision()
+
+
+def mark_done(texts: TextIndex, space: Workspace) -> None:
+    """Note that every node has been derived."""
+    texts.note({"identity": space.index.identity(), "revision": str(space.index.revision())})

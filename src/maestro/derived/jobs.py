@@ -1,0 +1,225 @@
+"""Deriving one node: planned from the first tier, then run in any process.
+
+A node's last request is a stretch of its own, since only that one can still grow. When its log has
+only grown, and the first tier's account of the earlier stretches is as it was, reading goes on from
+that request.
+"""
+
+import hashlib
+from bisect import bisect_left
+from importlib import import_module
+from typing import NamedTuple
+
+from msgspec import Struct, msgpack, structs
+
+from maestro import redact, sources
+from maestro.derived.table import DERIVATIONS, PASSAGES, Stretch, lasting
+from maestro.graph.moments import Moment
+from maestro.graph.own_work import Claims, OwnWork, own_moments
+from maestro.graph.transcript import LogReader
+from maestro.index.packing import pack
+from maestro.index.text import Records, Update
+from maestro.model import Notice, Prompt
+from maestro.sources import registry
+from maestro.sources.api import Span
+
+Marks = list[tuple[int, int]]
+
+
+class Bookmark(Struct, array_like=True):
+    """Where a node's last stretch begins.
+
+    Attributes:
+        stretch: Its number.
+        position: That of its request in the log.
+        marks: How many marks the log had.
+        digest: Of those marks, and of the work before the request.
+    """
+
+    stretch: int
+    position: int
+    marks: int
+    digest: bytes
+
+
+class State(Struct, array_like=True):
+    """What a node was derived from."""
+
+    digest: bytes
+    bookmark: Bookmark | None = None
+
+
+class Job(NamedTuple):
+    """A node to derive: whole, or from the bookmark on."""
+
+    work: OwnWork
+    marks: Marks
+    digest: bytes
+    bookmark: Bookmark | None
+
+    @property
+    def calls_to_read(self) -> int:
+        """Return how many calls lie in the part to be read."""
+        start = self.bookmark.position if self.bookmark else 0
+        return sum(step.position >= start for step in self.work.steps)
+
+
+class Outcome(NamedTuple):
+    """What came of the jobs of some tasks."""
+
+    tasks: int
+    updates: list[Update]
+    warnings: list[Notice]
+
+
+def plan(work: OwnWork, marks: Marks, stored: bytes | None) -> Job | None:
+    """Return what is to be done for a node, or None if it is as it was.
+
+    Args:
+        work: What the first tier knows of it.
+        marks: Those of its log, if it has just one.
+        stored: Its state when it was last derived.
+    """
+    digest = _digest(work, _reader_versions(work))
+    state = msgpack.decode(stored, type=State) if stored else State(b"")
+    if state.digest == digest:
+        return None
+    bookmark = state.bookmark
+    if bookmark and not (_can_resume(work) and _only_grew(work, marks, bookmark)):
+        bookmark = None
+    return Job(work, marks, digest, bookmark)
+
+
+def _digest(*values: object) -> bytes:
+    return hashlib.blake2b(msgpack.encode(values), digest_size=16).digest()
+
+
+def _reader_versions(work: OwnWork) -> list[int]:
+    installed = registry.installed()
+    return [installed[unit.source].version for unit in work.logs if unit.source in installed]
+
+
+def _can_resume(work: OwnWork) -> bool:
+    return len(work.logs) == 1 and sources.traits(work.logs[0].source).reads_spans
+
+
+def _only_grew(work: OwnWork, marks: Marks, bookmark: Bookmark) -> bool:
+    earlier = _digest_before(work, marks[: bookmark.marks], bookmark.position)
+    return len(marks) > bookmark.marks and earlier == bookmark.digest
+
+
+def _digest_before(work: OwnWork, marks: Marks, position: int) -> bytes:
+    return _digest(
+        work.logs[0].address,
+        _reader_versions(work),
+        work.node.started,
+        marks,
+        [step for step in work.steps if step.position < position],
+        [tool for tool in work.tools if tool.position < position],
+        [prompt for prompt in work.prompts if prompt.position <= position],
+    )
+
+
+def run_batch(tasks: list[list[Job]]) -> Outcome:
+    """Run the jobs of some tasks. A log that several of a task's nodes share is read once."""
+    outcome = Outcome(len(tasks), [], [])
+    for task in tasks:
+        reader = LogReader()
+        outcome.updates.extend(_run(job, reader) for job in task)
+        outcome.warnings.extend(reader.warnings)
+    return outcome
+
+
+def _run(job: Job, reader: LogReader) -> Update:
+    work, warned = job.work, len(reader.warnings)
+    first_stretch, first_position = 0, 0
+    if job.bookmark and (moments := _moments_from(job.bookmark, job, reader)):
+        first_stretch, first_position = job.bookmark.stretch, job.bookmark.position
+    else:
+        moments = own_moments(work, reader.reading)
+    stretches, bookmark = [moments], job.bookmark if first_position else None
+    if split := _last_request(work, moments, first_position):
+        index, first_position = split
+        stretches = [moments[:index], moments[index:]]
+    if first_position:
+        digest = _digest_before(work, job.marks, first_position)
+        bookmark = Bookmark(
+            first_stretch + len(stretches) - 1, first_position, len(job.marks), digest
+        )
+    state = msgpack.encode(State(job.digest, bookmark))
+    update = Update(work.node.id, state, first_stretch, records=[], passages=[])
+    for number, some in enumerate(stretches, first_stretch):
+        reader.warnings += _derive(Stretch(work.node, some, redact.current()), number, update)
+    unfinished = len(reader.warnings) > warned
+    spared = lasting() if unfinished or not work.logs else ()
+    return update._replace(spared=spared, unfinished=unfinished)
+
+
+def _moments_from(bookmark: Bookmark, job: Job, reader: LogReader) -> list[Moment]:
+    """Read a node's moments from a bookmark on; none if that part cannot be read by itself."""
+    work, start = job.work, bookmark.position
+    # What the harness put in just before the request belongs to its moment.
+    last_call = max((step.position for step in work.steps if step.position < start), default=0)
+    mark = bisect_left(job.marks, (last_call, 0)) - 1
+    request = next((prompt for prompt in work.prompts if prompt.position == start), None)
+    if mark < 1 or request is None:
+        return []
+    claims = Claims(
+        structs.replace(
+            work,
+            steps=[step for step in work.steps if step.position >= start],
+            tools=[tool for tool in work.tools if tool.position >= start],
+        )
+    )
+    moments = list(claims.take(reader.reading(work.logs[0], Span(start=job.marks[mark]))))
+    index = _index_of(request, moments)
+    if index is None or claims.steps or claims.tools:
+        return []
+    if any(moment.steps or moment.tools for moment in moments[:index]):
+        return []
+    polls = (tool for moment in moments for tool in moment.tools if tool.kind == "wait")
+    if not all(poll.exchange.subject for poll in polls):  # the command began in an earlier part
+        return []
+    return moments[index:]
+
+
+def _index_of(request: Prompt, moments: list[Moment]) -> int | None:
+    found = [
+        n for n, moment in enumerate(moments) if moment.prompt and moment.asked == request.time
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def _last_request(work: OwnWork, moments: list[Moment], after: int) -> tuple[int, int] | None:
+    """Return the moment and the position of the last request, if a stretch can begin there."""
+    if not work.prompts or not _can_resume(work):
+        return None
+    request = work.prompts[-1]
+    index = _index_of(request, moments)
+    if not index or request.position <= after:
+        return None
+    for number, moment in enumerate(moments):
+        positions = [step.position for step in moment.steps]
+        positions += [tool.position for tool in moment.tools]
+        if any((position >= request.position) != (number >= index) for position in positions):
+            return None  # the request came in the middle of a response
+    return index, request.position
+
+
+def _derive(stretch: Stretch, number: int, update: Update) -> list[Notice]:
+    """Add what each derivation makes of a stretch to an update, and return any warnings."""
+    warnings = []
+    for name in DERIVATIONS:
+        module = import_module(f"maestro.derived.{name}")
+        try:
+            records = module.derive(stretch)
+            if name == PASSAGES:
+                update.passages.extend(passage._replace(stretch=number) for passage in records)
+            elif records:
+                tags_of = getattr(module, "tags", lambda record: ())
+                tags = {tag for record in records for tag in tags_of(record)}
+                update.records.append(Records(name, number, pack(records), tags))
+        except Exception as error:  # text of an unforeseen shape costs this much and no more
+            message = f"the {name} of {stretch.node.id} are left out: {type(error).__name__}"
+            warnings.append(Notice(message))
+    return warnings

@@ -1,0 +1,57 @@
+"""The derivations: what the second tier works out from the text of each node's own work.
+
+To add one, name it here and write the module ``maestro.derived.NAME`` with
+
+    def derive(stretch: Stretch) -> list[YourRecord]: ...
+    def tags(record: YourRecord) -> Iterable[str]: ...    # optional: keys to look it up by
+
+A record is any ``msgspec.Struct``, and is stored, so all text in it must have passed the stretch's
+redactor. ``derive`` may run in another process, and sees one stretch at a time: what depends on an
+earlier request is worked out by the report, which gets a node's records as one list, in order.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from maestro.graph.moments import Moment
+    from maestro.model import Node
+    from maestro.redact import Redactor
+
+
+class Stretch(NamedTuple):
+    """One or more whole requests of one node.
+
+    Attributes:
+        node: Whose they are.
+        moments: Its own, with priced calls and no fork's copies, and not yet redacted. If its log
+            is gone, they have figures and prompts alone.
+        redactor: For all text that is to be stored.
+    """
+
+    node: "Node"
+    moments: "list[Moment]"
+    redactor: "Redactor"
+
+
+class Derivation(NamedTuple):
+    """How the tier treats one derivation.
+
+    Attributes:
+        version: Raised whenever the same moments would give other records.
+        outlives_log: Its records stay as they are once a node's log is gone, until the node is
+            forgotten, or this version or the redaction changes.
+    """
+
+    version: int
+    outlives_log: bool = False
+
+
+PASSAGES = "passages"  # its records go into the index of words
+DERIVATIONS = {
+    PASSAGES: Derivation(version=1),
+}
+
+
+def lasting() -> tuple[str, ...]:
+    """Return the derivations whose records outlive their log."""
+    return tuple(name for name, derivation in DERIVATIONS.items() if derivation.outlives_log)

@@ -1,0 +1,100 @@
+"""Bringing the second tier up to date, one batch of nodes to a commit.
+
+So a command that is interrupted loses at most one batch, and the next one goes on from there.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from maestro.derived import freshness, jobs
+from maestro.derived.table import lasting
+from maestro.graph.task_graph import Graph
+from maestro.graph.transcript import Transcripts
+from maestro.graph.workspace import Workspace
+from maestro.index import workers
+from maestro.index.text import TextIndex
+from maestro.model import Notice
+
+_BATCH_BYTES = 8 << 20
+_BYTES_PER_CALL = 12_000  # about what a call takes up in a real log
+_NODE_BYTES = 30_000  # what opening a log costs, as a number of bytes
+
+
+def bring_up_to_date(texts: TextIndex, space: Workspace, nodes: list[str] | None) -> list[Notice]:
+    """Derive what is new of some nodes, or of all, and return the warnings that arose."""
+    with texts.updating():
+        if not freshness.has_settings(texts):
+            _start_over(texts)
+        done = freshness.revision_done(texts, space)
+        if done > space.index.revision():  # a later command has been here meanwhile
+            return []
+        if nodes is not None:
+            return _derive(texts, space, nodes)
+        known = space.catalog.nodes
+        with texts.writing():
+            texts.drop([node for node in texts.nodes() if node not in known])
+        warnings = _derive(texts, space, [*_touched_since(space, done), *texts.unfinished()])
+        with texts.writing():
+            freshness.mark_done(texts, space)
+        return warnings
+
+
+def _start_over(texts: TextIndex) -> None:
+    before, now = texts.notes(), freshness.settings()
+    unchanged = {name for name, value in now.items() if before.get(name) == value}
+    same_redaction = freshness.REDACTION in unchanged
+    spared = [name for name in lasting() if same_redaction and name in unchanged]
+    with texts.writing():
+        texts.start_over(spared)
+        texts.note(now)
+    if before and not same_redaction:
+        texts.scrub()
+
+
+def _touched_since(space: Workspace, revision: int) -> Iterator[str]:
+    """Yield the nodes of the files that the first tier has settled since a revision."""
+    for file, settled in space.index.revisions().items():
+        if settled > revision:
+            yield from (node.id for node in space.catalog.outlines[file].nodes)
+
+
+def _derive(texts: TextIndex, space: Workspace, nodes: Iterable[str]) -> list[Notice]:
+    by_task: dict[str, dict[str, None]] = defaultdict(dict)
+    for node in nodes:
+        by_task[space.catalog.task_of[node]][node] = None
+    planned = (_plan(texts, space, task, ids) for task, ids in by_task.items())
+    batches = workers.batched(((some, _weight(some)) for some in planned), _BATCH_BYTES)
+    first = next(batches, [])
+    # One batch that is not full is all that there is, and no work for other processes.
+    is_large = len(first) < len(by_task)
+    warnings: list[Notice] = []
+    tasks_done = 0
+    with workers.pool(space.parallel and is_large) as spread:
+        for outcome in spread(jobs.run_batch, itertools.chain([first], batches)):
+            if outcome.updates:
+                with texts.writing():
+                    texts.apply(outcome.updates)
+            warnings += outcome.warnings
+            tasks_done += outcome.tasks
+            if space.progress:
+                space.progress(tasks_done, len(by_task))
+    return list(dict.fromkeys(warnings))
+
+
+def _plan(texts: TextIndex, space: Workspace, task: str, nodes: Iterable[str]) -> list[jobs.Job]:
+    """Return a job for each of a task's nodes that has changed, those of one log together."""
+    graph = Graph(space.store, space.catalog, task)
+    transcripts = Transcripts(space, graph)
+    planned = []
+    for node in nodes:
+        files = transcripts.files(node)
+        marks = graph.ledgers[files[0]].marks if len(files) == 1 else []
+        if job := jobs.plan(transcripts.own_work(node), marks, texts.state(node)):
+            planned.append(job)
+    return sorted(planned, key=lambda job: [unit.address for unit in job.work.logs])
+
+
+def _weight(task: list[jobs.Job]) -> int:
+    """Estimate the work of some jobs, in bytes of logs."""
+    return sum(_NODE_BYTES + _BYTES_PER_CALL * job.calls_to_read for job in task)
