@@ -4,36 +4,10 @@ from hypothesis import strategies as st
 
 from maestro.redact import Redactor
 from tests.support.logs import Claude
+from tests.support.secrets import BODY as X
+from tests.support.secrets import KEY, SECRETS
 
-X = "q7Zr4Lm9Tx2Vb8Nc5Kd1Hs6Wp3Yf0GaJuE4i"
-KEY = "PRIVATE" + " KEY"
 redactor = Redactor()
-LEAKS = [
-    *(f"use {prefix}{X} now" for prefix in ("sk-ant-api03-", "sk-proj-", "sk-", "ghp_", "AIza")),
-    *(f"{prefix}{X}" for prefix in ("github_pat_", "xoxb-", "ya29.", "1//0", "hf_", "sk_live_")),
-    f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{X}",
-    f"curl -H 'Authorization: Bearer {X}'",
-    f'{{"Authorization": "Basic {X}=="}}',
-    f"bearer {X}",
-    f"postgres://app:{X}@db/x",
-    f"redis://:p@ss{X}@db",
-    f"https://x.test/?a=1&access_token={X}&b=2",
-    f"curl -s -u admin:{X} https://x.test",
-    f"mysql -u root -p{X} shop",
-    f"tool --password {X}",
-    f"export DB_PASSWORD={X}",
-    f"aws_secret_access_key = {X}/+",
-    f'password: "a b {X}"',
-    f"client_secret: {X}",
-    f'{{\\"api_key\\": \\"{X}\\"}}',
-    f"apiKey: str = '{X}'",
-    f"Cookie: sid={X}; a=b",
-    f"-----BEGIN RSA {KEY}-----\n{X}\n{X[:9]}==\n-----END RSA {KEY}-----",
-    f"-----BEGIN OPENSSH {KEY}-----\n{X}\n{X[:9]}",
-    f'"-----BEGIN {KEY}-----\\n{X}\\n{X}\\n',
-    f"     1\t-----BEGIN {KEY}-----\n     2\t{X}\n     3\t{X}",
-    f"{X}\n{X}\n-----END EC {KEY}-----",
-]
 ORDINARY = [
     "commit 3f786850e387550fdab836ed7e6dc881de23001b and 0cc175b9-c0f1-46a8-b1c3-99e269772661",
     "password = input('Password: ')",
@@ -48,10 +22,18 @@ ORDINARY = [
     "https://example.org:8080/a@b git@github.com:a/b.git",
     f"if line == '-----BEGIN {KEY}-----': return parse(line)",
     "PWD=/home/dev secret = config.secret",
+    "return &BasicAuth{Username: username, Password: password}, nil",
+    "auth{user: user, password: pass} TokenAuth{Token: raw.BearerToken} { password: hashed }",
+    "apiKey:    apiKey,",
+    'flags{"source-token": "SOURCE_TOKEN"} --target-token "$E2E_TOKEN" GH_TOKEN=ghp_xxxx',
+    "my password is wrong, the password is required, and the token is expired",
+    "The password is **not** stored. If the password is too short, the secret is base64.",
+    "- password: your token",
+    "https://[REDACTED:token]@host and [REDACTED:secret]: next",
 ]
 
 
-@pytest.mark.parametrize("text", LEAKS)
+@pytest.mark.parametrize("text", SECRETS)
 def test_secrets_are_masked_and_lines_stay(text):
     masked = redactor.text(text)
     assert X[:9] not in masked
@@ -59,7 +41,19 @@ def test_secrets_are_masked_and_lines_stay(text):
     assert redactor.text(masked) == masked
 
 
-@pytest.mark.parametrize("text", ["password=hunter2", "PASSWORD=swordfish", "AKIA" + "A1" * 8])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password=hunter2",
+        "PASSWORD=swordfish",
+        "AKIA" + "A1" * 8,
+        "my password is hunter2",
+        "My password is swordfish",
+        "the password for the staging db is: Tr0ub4dor&3",
+        'our wifi passphrase is "correct horse"',
+        "the API key is 9f8e7d6c5b4a",
+    ],
+)
 def test_short_secrets_are_masked(text):
     assert text[-7:] not in redactor.text(text)
 
@@ -67,6 +61,11 @@ def test_short_secrets_are_masked(text):
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_is_left_alone(text):
     assert redactor.text(text) == text
+
+
+def test_the_code_around_a_secret_stays():
+    assert redactor.text("Auth{Password: hunter2}, nil") == "Auth{Password: [REDACTED:secret]}, nil"
+    assert redactor.text("My password is hunter2. Go") == "My password is [REDACTED:secret]. Go"
 
 
 def test_values_are_masked_by_key_name_and_secret_files_whole():
@@ -82,12 +81,12 @@ def test_values_are_masked_by_key_name_and_secret_files_whole():
     assert "plain" not in str(redactor.tool_call({"file_path": ".env", "content": "A=plain"}, None))
 
 
-@given(st.text(), st.sampled_from(LEAKS), st.text(st.characters()))
-def test_7_no_surrounding_text_hides_a_secret(before, leak, after):
+@given(st.text(), st.sampled_from(SECRETS), st.text(st.characters()))
+def test_no_surrounding_text_hides_a_secret(before, leak, after):
     assert X[:20] not in redactor.text(f"{before}\n\n{leak}\n\n{after}\ud800")
 
 
-def test_7_nothing_secret_reaches_the_index_and_new_patterns_apply_to_it(home, data, cli):
+def test_nothing_secret_reaches_the_index_and_new_patterns_apply_to_it(home, data, cli):
     log = Claude(home).prompt(f"Use ghp_{X} for ACME-1234")
     log.join(log.spawn(f"password={X}", label=f"sk-{X}").reply()).save()
     assert X not in cli("prov", "--json")

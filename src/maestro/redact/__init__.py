@@ -2,18 +2,23 @@
 
 import functools
 import re
-from typing import Any
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import re2
 
 from maestro import paths
 from maestro.errors import ConfigError
-from maestro.redact.rules import RULES, Rule, is_sensitive_key, names_secret_file
+from maestro.redact import disguises
+from maestro.redact.judgement import Candidate, is_sensitive_key, names_secret_file
+from maestro.redact.rules import RULES, Rule
 
 __all__ = [
     "MARK",
     "Redactor",
     "current",
+    "fingerprint",
     "is_sensitive_key",
     "mask_file",
     "names_secret_file",
@@ -21,8 +26,18 @@ __all__ = [
 ]
 
 MARK = re.compile(r"\[REDACTED:([a-z-]+)\]")
+_RULES_VERSION = 2  # raised when the same text would be masked otherwise
+_PATTERNS_FILE = "redact.txt"
+_CUSTOM = "custom"
+_FILE_MARK = "[REDACTED:file]"
 _LOCATING_ARGS = ("file_path", "path", "absolute_path", "filename", "file", "command", "cmd")
 _CONTENT_ARGS = ("content", "contents", "text", "old_string", "new_string", "edits", "data")
+# How much of a match, and of the text around it, is looked at to judge it.
+_JUDGED_BEFORE, _JUDGED_VALUE, _JUDGED_AFTER = 200, 500, 8
+_LONGEST_MARK = 30
+
+_sensitive = functools.lru_cache(maxsize=4096)(is_sensitive_key)
+
 
 _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
@@ -30,36 +45,70 @@ _OPTIONS.log_errors = False
 
 @functools.cache
 def _compiled(pattern: str) -> Any:
-    return re2.compile(pattern.encode(), _OPTIONS)
+    return re2.compile(pattern, _OPTIONS)
 
 
-@functools.lru_cache(maxsize=4096)
-def _sensitive(key: str) -> bool:
-    return is_sensitive_key(key)
+class _Secret(NamedTuple):
+    start: int
+    end: int
+    kind: str
 
 
 class Redactor:
-    """Masks secrets in text and in JSON-like values. Masking keeps the number of lines."""
+    """Masks secrets in text and in JSON-like values. Masking keeps the number of lines.
+
+    Args:
+        patterns: The user's own.
+    """
 
     def __init__(self, patterns: tuple[str, ...] = ()) -> None:
-        self._rules = (*RULES, *(Rule("custom", p, p) for p in patterns))
+        self._rules = (*RULES, *(Rule(_CUSTOM, pattern, pattern) for pattern in patterns))
         self._hints = re2.Set.SearchSet(_OPTIONS)
         for rule in self._rules:
             self._hints.Add(rule.hint)
+        self._disguise_number = self._hints.Add(disguises.ANY if patterns else disguises.HINT)
         self._hints.Compile()
 
     def text(self, text: str) -> str:
-        """Return the text with its secrets masked and any surrogate halves replaced."""
+        """Return the text with its secrets masked and any surrogate halves replaced.
+
+        Secrets are looked for in the text as it stands, and as it will be read.
+        """
         try:
-            data = text.encode()
+            encoded = text.encode()
         except UnicodeEncodeError:
             text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            data = text.encode()
-        hits = self._hints.Match(data)
-        if not hits:
+            encoded = text.encode()
+        candidates = self._hints.Match(encoded)
+        if not candidates:
             return text
-        spans = [span for hit in sorted(hits) for span in _find(self._rules[hit], data)]
-        return _mask(data, spans) if spans else text
+        secrets = self._secrets(text, candidates)
+        if self._disguise_number in candidates:
+            secrets += self._disguised_secrets(text)
+        return _mask(text, secrets) if secrets else text
+
+    def _secrets(self, text: str, candidates: list[int]) -> list[_Secret]:
+        rules = (self._rules[n] for n in sorted(candidates) if n != self._disguise_number)
+        return [secret for rule in rules for secret in self._find(rule, text)]
+
+    def _disguised_secrets(self, text: str) -> list[_Secret]:
+        read = disguises.as_read(text)
+        secrets = self._secrets(read, self._hints.Match(read.encode()) or [])
+        if not secrets:
+            return []
+        locate = disguises.locator(text)
+        return [
+            _Secret(locate(start), disguises.end_of_character(text, locate(end - 1)), kind)
+            for start, end, kind in secrets
+        ]
+
+    def _find(self, rule: Rule, text: str) -> Iterator[_Secret]:
+        for match in _compiled(rule.pattern).finditer(text):
+            start, end = match.span(0 if rule.kind == _CUSTOM else match.lastindex or 0)
+            if start == end or _is_in_mark(text, start):
+                continue
+            if rule.confirm is None or rule.confirm(_candidate(text, match.start(), start, end)):
+                yield _Secret(start, end, rule.kind)
 
     def suspects(self, text: str) -> bool:
         """Tell whether text may hold a secret."""
@@ -75,8 +124,8 @@ class Redactor:
             return value
         masked = {}
         for key, item in value.items():
-            secret = _sensitive(key) and item not in (None, "", True, False)
-            masked[self.text(key)] = "[REDACTED:secret]" if secret else self.value(item)
+            is_secret = _sensitive(key) and item not in (None, "", True, False)
+            masked[self.text(key)] = "[REDACTED:secret]" if is_secret else self.value(item)
         return masked
 
     def tool_call(self, args: Any, result: Any) -> tuple[Any, Any]:
@@ -84,10 +133,36 @@ class Redactor:
         if touches_secret_file(args):
             result = mask_file(result)
             if isinstance(args, dict):
-                args = {k: _mask_argument(k, v) for k, v in args.items()}
+                args = {name: _mask_argument(name, value) for name, value in args.items()}
             else:
                 args = _mask_argument("command", args)
         return self.value(args), self.value(result)
+
+
+def _candidate(text: str, matched_from: int, start: int, end: int) -> Candidate:
+    return Candidate(
+        lead=text[max(matched_from, start - _JUDGED_BEFORE) : start],
+        value=text[start : min(end, start + _JUDGED_VALUE)],
+        rest=text[end : end + _JUDGED_AFTER],
+    )
+
+
+def _is_in_mark(text: str, offset: int) -> bool:
+    """Tell whether an offset lies in what an earlier masking left."""
+    opening = text.rfind("[", max(offset - _LONGEST_MARK, 0), offset + 1)
+    mark = MARK.match(text, opening) if opening >= 0 else None
+    return mark is not None and offset < mark.end()
+
+
+def _mask(text: str, secrets: list[_Secret]) -> str:
+    """Put one mark in the place of each run of overlapping secrets, and keep its line breaks."""
+    parts, done = [], 0
+    for start, end, kind in sorted(secrets, key=lambda secret: secret.start):
+        if start >= done:
+            parts += [text[done:start], f"[REDACTED:{kind}]"]
+        parts.append("\n" * text.count("\n", max(start, done), end))
+        done = max(done, end)
+    return "".join([*parts, text[done:]])
 
 
 def _mask_argument(name: str, value: Any) -> Any:
@@ -95,7 +170,7 @@ def _mask_argument(name: str, value: Any) -> Any:
         return mask_file(value)
     if name in _LOCATING_ARGS and isinstance(value, str):
         # A here-document, a patch or an echo that fills the file.
-        return re.sub(r"(\b[A-Z][A-Z0-9_]{0,80}=)[^\n]+", r"\1[REDACTED:file]", value)
+        return re.sub(r"(\b[A-Z][A-Z0-9_]{0,80}=)[^\n]+", rf"\1{_FILE_MARK}", value)
     return value
 
 
@@ -105,40 +180,14 @@ def touches_secret_file(args: Any) -> bool:
         return any(map(names_secret_file, re.findall(r"\*\*\* \w+ File: .*|\A.*", args)))
     if not isinstance(args, dict):
         return False
-    for name in _LOCATING_ARGS:
-        value = args.get(name)
-        if value and names_secret_file(value if isinstance(value, str) else str(value)):
-            return True
-    return False
+    return any(names_secret_file(str(args[name])) for name in _LOCATING_ARGS if args.get(name))
 
 
 def mask_file(content: Any) -> Any:
     """Mask every line of a secret file's content."""
     if isinstance(content, str):
-        return re.sub(r"[^\n]+", "[REDACTED:file]", content)
-    return content if content is None else "[REDACTED:file]"
-
-
-def _find(rule: Rule, data: bytes) -> list[tuple[int, int, str]]:
-    spans = []
-    for match in _compiled(rule.pattern).finditer(data):
-        start, end = match.span(0 if rule.name == "custom" else match.lastindex or 0)
-        value = data[start:end].decode(errors="replace")
-        lead = data[max(match.start(), start - 200) : start].decode(errors="replace")
-        if value and not value.startswith("[REDACTED"):  # noqa: SIM102
-            if rule.confirm is None or rule.confirm(lead, value[:500]):
-                spans.append((start, end, rule.name))
-    return spans
-
-
-def _mask(data: bytes, spans: list[tuple[int, int, str]]) -> str:
-    parts, done = [], 0
-    for start, end, name in sorted(spans, key=lambda span: span[0]):
-        if start >= done:
-            parts += [data[done:start], f"[REDACTED:{name}]".encode()]
-        parts.append(b"\n" * data.count(b"\n", max(start, done), end))
-        done = max(done, end)
-    return b"".join([*parts, data[done:]]).decode(errors="replace")
+        return re.sub(r"[^\n]+", _FILE_MARK, content)
+    return content if content is None else _FILE_MARK
 
 
 def current() -> Redactor:
@@ -147,21 +196,33 @@ def current() -> Redactor:
     Raises:
         ConfigError: A pattern is not valid.
     """
-    path = paths.home("redact.txt")
+    path = paths.home(_PATTERNS_FILE)
     return _load(path, paths.stamp(path))
+
+
+def fingerprint() -> str:
+    """Return a value that changes when the rules or the user's patterns do."""
+    path = paths.home(_PATTERNS_FILE)
+    patterns = _patterns(path).values() if paths.stamp(path) else ()
+    checksum = zlib.crc32("\n".join(patterns).encode())
+    return f"{_RULES_VERSION}:{checksum:x}"
+
+
+def _patterns(path: str) -> dict[int, str]:
+    """Return the user's patterns by line number."""
+    lines = enumerate(map(str.strip, paths.read_typed(path).split("\n")), 1)
+    return {number: line for number, line in lines if line and not line.startswith("#")}
 
 
 @functools.lru_cache(maxsize=1)
 def _load(path: str, stamp: str) -> Redactor:
-    patterns = []
-    for number, line in enumerate(paths.read_typed(path).split("\n") if stamp else (), 1):
-        if (pattern := line.strip()) and not pattern.startswith("#"):
-            try:
-                _compiled(pattern)
-            except re2.error:
-                raise ConfigError(
-                    f"{path}, line {number}: not a valid RE2 pattern (there is no look-around "
-                    "and there are no back-references); correct or remove it"
-                ) from None
-            patterns.append(pattern)
-    return Redactor(tuple(patterns))
+    patterns = _patterns(path) if stamp else {}
+    for number, pattern in patterns.items():
+        try:
+            _compiled(pattern)
+        except re2.error:
+            raise ConfigError(
+                f"{path}, line {number}: not a valid RE2 pattern (there is no look-around "
+                "and there are no back-references); correct or remove it"
+            ) from None
+    return Redactor(tuple(patterns.values()))

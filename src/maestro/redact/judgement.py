@@ -1,0 +1,172 @@
+"""Telling a secret from the code, the placeholders and the prose that stand where one could."""
+
+import re
+from typing import NamedTuple
+
+# Names under which secrets are kept. This is a part of RE2 patterns too.
+SECRET_NAME = (
+    r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|token|credentials?|_auth|"
+    r"(?:api|access|account|auth|private|secret|signing|encryption|master|license|subscription)"
+    r"[_-]?key(?:[_-]?base)?"
+)
+_SENSITIVE_KEY = re.compile(
+    rf"(?:{SECRET_NAME}|^pwd|authorization|^cookie|set-cookie|secret_?string)$", re.IGNORECASE
+)
+# Tokens of a language model, a parser or a pager.
+_HARMLESS_KEY = re.compile(
+    r"(?<![a-z])(?:page|next|prev|continuation|cancel(?:lation)?|eos|bos|pad|unk|sep|cls|mask|"
+    r"stop|start|end|first|last|current|max|min|num|per|input|output|nextpage)[_-]?token\W*$",
+    re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"\[?REDACTED|\$[{(]|\$[A-Za-z_]+$|\$[A-Z][A-Z0-9]*[_/][\w./-]*$|\{\{|\{[\w.\[\]'\"]*\}$|<[^>]*>$|"
+    r"%\(?\w*\)?[sqv]$|\*+$|\*\*\w.*\*\*|(?:[a-z]+[_-])*x{3,}$|\.\.\.|…|"
+    r"(?:true|false|null|none|nil|undefined|required|optional|include|same-origin|omit)$",
+    re.IGNORECASE,
+)
+_CODE = re.compile(
+    r"[&*!@:]?[A-Za-z_][\w.:]*[(\[<].*|[&*]?[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)+!?|[(\[{].*|"
+    r"(?:str|string|int|bytes|bool|boolean|number|any|await|new|lambda|self|this)\??"
+)
+_IDENTIFIER = re.compile(r"[A-Za-z_]+")
+_ABOUT_A_SECRET = re.compile(r"pass|pwd|secret|token|key|cred", re.IGNORECASE)
+_VARIABLE = re.compile(r"[a-z]+(?:[A-Z][a-z]+)*|\w*_\w*")
+_WORD = re.compile(r"[A-Za-z_][a-z_.-]*|[A-Z_]+")
+# What a sentence says about a password, where it could have given one.
+_PROSE = re.compile(
+    r"a|an|the|your|my|our|their|its|this|that|it|no|not|now|also|still|just|only|never|always|too|"
+    r"in|on|at|to|for|from|of|if|as|is|via|with|what|where|here|there|same|one|use|see|please|must|"
+    r"wrong|right|(?:in)?correct|(?:in)?valid|empty|blank|weak|strong|short|long|bad|good|fine|ok|"
+    r"okay|safe|(?:in)?secure|set|unset|sent|kept|lost|gone|known|unknown|hidden|shown|given|wrote|"
+    r"present|absent|private|public|secret|different|old|stale|plain|plaintext|mandatory|necessary|"
+    r"sensitive|below|above|read|written|broken|stolen|forgotten|[a-z-]{2,}(?:ed|ing|ly|[ai]ble)",
+    re.IGNORECASE,
+)
+_SECRET_FILE = re.compile(
+    r"(?:^|[/\\\s\"'=<])(?:\.env(?:\.(?!example|sample|template|dist)[\w.-]+)?|[\w-]+\.env|"
+    r"\.envrc|\.netrc|\.pgpass|\.pypirc|\.npmrc|\.git-credentials|\.aws/credentials|"
+    r"id_(?:rsa|dsa|ecdsa|ed25519)|[\w-]+\.(?:pem|key|p12|pfx|jks|ppk))(?=$|[\s\"';|&>)])"
+)
+_ASSIGNED_NAME = re.compile(r"((?:REDACTED:)?[\w-]+)[\\\"'\]]*\s*[:=]")
+_QUOTES = ("'", '"', "`")
+_LONGEST_KEY_NAME = 60
+_LONGEST_COMMAND = 4000  # characters of it that are searched for the name of a file
+_LONGER_THAN_WORDS = 24
+_LONGER_THAN_VARIABLES = 20
+_LONGER_THAN_TYPES = 16
+_SHORTEST_TOKEN = 8
+_SHORTEST_PASSWORD = 4
+
+
+class Candidate(NamedTuple):
+    """What a rule has matched.
+
+    Attributes:
+        lead: The matched text before the value.
+        value: What would be masked.
+        rest: The next few characters.
+    """
+
+    lead: str
+    value: str
+    rest: str
+
+
+def is_sensitive_key(name: str) -> bool:
+    """Tell whether a field of this name holds a secret."""
+    tail = name[-_LONGEST_KEY_NAME:].strip()
+    return bool(_SENSITIVE_KEY.search(tail)) and not _HARMLESS_KEY.search(tail)
+
+
+def names_secret_file(text: str) -> bool:
+    """Tell whether a path or a command names a file that holds nothing but secrets."""
+    return bool(_SECRET_FILE.search(text[:_LONGEST_COMMAND]))
+
+
+def is_literal(found: Candidate) -> bool:
+    """Tell a value from a placeholder for one."""
+    return not _PLACEHOLDER.match(found.value)
+
+
+def is_opaque(found: Candidate) -> bool:
+    """Tell a credential from the next word of a sentence."""
+    return not _WORD.fullmatch(found.value) or len(found.value) >= _LONGER_THAN_WORDS
+
+
+def ends_word(found: Candidate) -> bool:
+    """Tell a key of a fixed length from the start of a longer word."""
+    return not found.rest[:1].isalnum()
+
+
+def is_key(found: Candidate) -> bool:
+    """Tell a key from a name such as ``sk-learn-is-a-library``."""
+    return not re.fullmatch(r"sk-[a-z_]{0,12}(?:-[a-z_]{1,15})+", found.value)
+
+
+def is_option_value(found: Candidate) -> bool:
+    """Tell a secret after ``--password`` from another option, or a word of its help."""
+    return is_literal(found) and is_opaque(found) and not found.value.startswith("-")
+
+
+def is_told_secret(found: Candidate) -> bool:
+    """Tell "my password is hunter2" from "my password is wrong"."""
+    value, lead = found.value, found.lead.lower()
+    is_password = "pass" in lead
+    if not is_literal(found) or _CODE.fullmatch(value) or _PROSE.fullmatch(value):
+        return False
+    if not is_password:
+        has_digit = any(letter.isdigit() for letter in value)
+        return has_digit and len(value) >= _SHORTEST_TOKEN and not value.isdigit()
+    if lead.endswith(_QUOTES):
+        return True
+    if len(value) < _SHORTEST_PASSWORD:
+        return False
+    if is_opaque(found):
+        return True
+    ends_clause = not re.match(r" +(?!and\b|but\b|so\b)\w", found.rest)
+    return ends_clause and bool(re.match(r"(?:my|our|the)\b", lead))
+
+
+def is_assigned_secret(found: Candidate) -> bool:
+    """Tell a secret that is assigned from code that merely handles one."""
+    assigned = _ASSIGNED_NAME.search(found.lead)
+    name = assigned[1] if assigned else ""
+    if not is_literal(found) or _HARMLESS_KEY.search(name) or name.startswith("REDACTED:"):
+        return False
+    if found.lead.endswith(_QUOTES):
+        return _is_quoted_secret(name, found.value)
+    if _CODE.fullmatch(found.value) or (found.value.isdigit() and "token" in name.lower()):
+        return False
+    if _IDENTIFIER.fullmatch(found.value):
+        return _is_secret_word(name, found)
+    return len(found.value) >= (_SHORTEST_TOKEN if _is_any_token(name) else _SHORTEST_PASSWORD)
+
+
+def _is_any_token(name: str) -> bool:
+    """Tell whether a name is just ``token``, which parsers use too."""
+    return name.lower() == "token"
+
+
+def _is_quoted_secret(name: str, value: str) -> bool:
+    if value[0] in "),;+ ":  # that quote ended a string, as in input("Password: ")
+        return False
+    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value) and is_sensitive_key(value):
+        return False  # the name of an environment variable
+    return not _is_any_token(name) or (len(value) >= _SHORTEST_TOKEN and " " not in value)
+
+
+def _is_secret_word(name: str, found: Candidate) -> bool:
+    """Judge an unquoted value of letters alone, which may be a variable, a type or prose."""
+    value, lead = found.value, found.lead
+    if _ABOUT_A_SECRET.search(value) and _VARIABLE.fullmatch(value):
+        sets_environment = name.isupper() and lead.endswith("=")
+        return sets_environment and "_" not in value
+    if len(value) >= _LONGER_THAN_VARIABLES:
+        return True
+    if lead.endswith(("= ", "=\t")) or _is_any_token(name):
+        return False
+    if not lead.rstrip().endswith(":"):
+        return True
+    is_type = value[0].isupper() and len(value) < _LONGER_THAN_TYPES
+    is_field_of_literal = found.rest.startswith(("}", " }", ",\n"))
+    return not (is_type or is_field_of_literal or _PROSE.fullmatch(value))
