@@ -83,3 +83,18 @@ def test_a_refusal_is_one_line_with_no_password(task, cli, waits, status, header
     assert len(got) == tries
     assert f"answered {status}" in cli.err
     assert "walrus" not in cli.err
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body"),
+    [
+        ("application/x-protobuf", b"\x08\x03\x12\x1bno project for key tapir-17"),
+        ("application/json", b'{"code": 3, "message": "no project for key tapir-17"}'),
+        ("text/plain", b"no project\nfor key tapir-17"),
+    ],
+)
+def test_a_refusal_shows_the_servers_reason_but_no_credential(task, cli, content_type, body):
+    os.environ["OTEL_EXPORTER_OTLP_HEADERS"] = "authorization=Bearer%20tapir-17"
+    with serving(lambda *_: (400, {"Content-Type": content_type}, body)) as url:
+        cli("export", "--endpoint", url, status=1)
+    assert "answered 400 (no project for key ***)" in cli.err

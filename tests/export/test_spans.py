@@ -54,3 +54,9 @@ def test_a_shared_job_has_one_parent_and_a_link(home, cli):
     spans = exported(cli, diamond(home))
     (shared,) = (span for span in spans if span["name"] == "invoke_agent Shop/stock a")
     assert [link["spanId"] for span in spans for link in span["links"]] == [shared["spanId"]]
+
+
+def test_a_failed_span_has_an_error_type(task, cli):
+    spans = exported(cli)
+    assert {span["about"].get("error.type") for span in spans if span["status"]} == {"tool_error"}
+    assert not [span for span in spans if "error.type" in span["about"] and not span["status"]]

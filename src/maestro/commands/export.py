@@ -16,6 +16,7 @@ from maestro.model import Report
 from maestro.render.figures import plural
 from maestro.render.terminal import wrap
 
+_STANDARD_OUTPUT = "-"
 _SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".parquet": "parquet"}
 
 
@@ -31,58 +32,63 @@ class ExportReport(Report):
 def handle_export(args: Namespace) -> None:
     """Write calls as a table, or agents, calls and tools as spans."""
     form, filters = _format(args), common.filters(args)
+    is_sending = args.endpoint is not None
 
     def export(space: Workspace) -> ExportReport:
         warnings = space.graph(args.target).warnings() if args.target else space.store.notices()
-        report = (
-            _send(args, space, filters)
-            if args.endpoint is not None
-            else _write(args, form, space, filters)
-        )
-        report.warnings[:0] = [*space.problems, *warnings]
+        report = _send(args, space, filters) if is_sending else _write(args, form, space, filters)
+        report.warnings = [*space.problems, *warnings, *report.warnings]
         return common.hint_if_empty(space, report)
 
     report = common.ask(args, export, args.target)
-    if report.destination == "-":
+    if report.destination == _STANDARD_OUTPUT:
         common.warn(report.warnings)
         return
-    verb, noun = "Wrote" if args.endpoint is None else "Sent", "span" if form == "otlp" else "call"
-    common.show(args, report, lambda r: wrap(f"{verb} {plural(r.count, noun)} to {r.destination}"))
+    verb = "Sent" if is_sending else "Wrote"
+    what = plural(report.count, "span" if form == "otlp" else "call")
+    common.show(args, report, lambda _: wrap(f"{verb} {what} to {report.destination}"))
 
 
 def _format(args: Namespace) -> str:
-    sending, printing = args.endpoint is not None, args.output in (None, "-")
-    form = args.format or (
-        "otlp" if sending else _SUFFIXES.get(os.path.splitext(args.output or "")[1].lower())
-    )
+    """Return the format that was asked for or implied, if the other arguments go with it."""
+    is_sending = args.endpoint is not None
+    suffix = os.path.splitext(args.output or "")[1].lower()
+    form: str | None = args.format or ("otlp" if is_sending else _SUFFIXES.get(suffix))
     if form is None:
         raise UsageError("say which --format: otlp, parquet, csv or jsonl")
-    if sending and (form != "otlp" or args.output):
+    if is_sending and (form != "otlp" or args.output):
         raise UsageError("--endpoint goes with --format otlp, in place of -o")
     if args.partition_by and form != "parquet":
         raise UsageError("--partition-by goes with --format parquet")
-    if printing and not sending and (form == "parquet" or args.json):
-        raise UsageError(f"{'--json' if args.json else 'Parquet'} needs -o FILE")
-    return str(form)
+    is_printing = not is_sending and args.output in (None, _STANDARD_OUTPUT)
+    if is_printing and args.json:
+        raise UsageError("--json needs -o FILE")
+    if is_printing and form == "parquet":
+        raise UsageError("Parquet needs -o FILE")
+    return form
 
 
 def _send(args: Namespace, space: Workspace, filters: Filters) -> ExportReport:
+    from maestro.export import endpoint
     from maestro.export.collector import Collector
     from maestro.export.spans import spans
 
-    collector = Collector(args.endpoint)
-    with common.needing("--endpoint", "export"):
-        import opentelemetry.proto  # noqa: F401
+    collector = Collector(endpoint.configured(args.endpoint))
     count = collector.send(spans(space, args.target, filters))
     return ExportReport(
-        "otlp", collector.name, count, collector.rejected, warnings=collector.warnings
+        format="otlp",
+        destination=collector.endpoint.name,
+        count=count,
+        rejected=collector.rejected,
+        warnings=collector.warnings,
     )
 
 
 def _write(args: Namespace, form: str, space: Workspace, filters: Filters) -> ExportReport:
     from maestro.export import otlp, spans, tables
 
-    rows, output = tables.table(space, args.target, filters), args.output or "-"
+    output = args.output or _STANDARD_OUTPUT
+    rows = tables.table(space, args.target, filters)
     writers = {"csv": tables.write_csv, "jsonl": tables.write_jsonl}
     if form == "parquet":
         with common.needing("Parquet", "export"):
@@ -92,15 +98,15 @@ def _write(args: Namespace, form: str, space: Workspace, filters: Filters) -> Ex
         writers[form] = parquet.write
     with _opened(output) as file:
         if form == "otlp":
-            return ExportReport(
-                form, output, otlp.write(spans.spans(space, args.target, filters), file)
-            )
-        return ExportReport(form, output, writers[form](rows, file))
+            count = otlp.write(spans.spans(space, args.target, filters), file)
+        else:
+            count = writers[form](rows, file)
+    return ExportReport(form, output, count)
 
 
 @contextlib.contextmanager
 def _opened(output: str) -> Iterator[IO[bytes]]:
-    if output == "-":
+    if output == _STANDARD_OUTPUT:
         yield sys.stdout.buffer
     else:
         with paths.output(output) as file:
@@ -112,12 +118,15 @@ def handle_push(args: Namespace) -> None:
     with common.needing("maestro push", "team"):
         from maestro.team import connection, push
 
+    sender = push.Sender.here(args.user, args.machine)
     with connection.opened(args.url) as db, common.progress_bar("Pushing") as progress:
-        sender = push.Sender.here(args.user, args.machine)
-        report = common.ask(
-            args, lambda s: common.hint_if_empty(s, push.push(s, db, sender, args.text, progress))
-        )
-    said = f"{plural(report.new_calls, 'new call')}, {report.updated_calls:,} updated"
-    common.show(
-        args, report, lambda r: wrap(f"Pushed to {r.database} as {r.user} on {r.machine}: {said}")
-    )
+
+        def send(space: Workspace) -> push.PushReport:
+            return common.hint_if_empty(space, push.push(space, db, sender, args.text, progress))
+
+        report = common.ask(args, send)
+    said = f"Pushed to {report.database} as {report.user} on {report.machine}: "
+    said += f"{plural(report.new_calls, 'new call')}, {report.updated_calls:,} updated"
+    if report.removed_calls:
+        said += f", {report.removed_calls:,} removed by a corrected reading"
+    common.show(args, report, lambda _: wrap(said))

@@ -1,34 +1,35 @@
-"""Sending spans over HTTP, as the ``OTEL_EXPORTER_OTLP_*`` variables say."""
+"""Sending spans to a collector over HTTP.
 
-import base64
+The SDK's ``OTLPSpanExporter`` is not used: in 1.46 it reports success for spans that a collector
+rejects and for a redirect, drops the reason for a refusal, and cannot send JSON.
+"""
+
 import gzip
 import http.client
-import os
 import random
-import ssl
+import re
 import time
 import urllib.error
 import urllib.request
 from collections.abc import Iterable
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
-from maestro import __version__
-from maestro.errors import ConfigError, MaestroError, UsageError
+from maestro import redact
+from maestro.errors import MaestroError
 from maestro.export import otlp
+from maestro.export.endpoint import Endpoint
 from maestro.export.spans import Span
 from maestro.model import Notice
 
 ATTEMPTS = 5
-LONGEST_WAIT = 120  # seconds
-_PASSING = (429, 502, 503, 504)
-_TRACES = "/v1/traces"
-
-
-def _setting(name: str) -> str:
-    names = (f"OTEL_EXPORTER_OTLP_TRACES_{name}", f"OTEL_EXPORTER_OTLP_{name}")
-    return next(filter(None, (os.environ.get(one, "").strip() for one in names)), "")
+LONGEST_WAIT = 120  # seconds, as the one below
+_FIRST_WAIT = 0.25
+_WORTH_RETRYING = (429, 502, 503, 504)  # as the OTLP specification lists them
+_LONGEST_ANSWER = 1 << 20
+_LONGEST_REASON = 300
+_FAST_GZIP = 3
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -38,73 +39,36 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
-class Collector:
-    """An OTLP endpoint.
+class _Undelivered(Exception):
+    """Why a batch did not arrive."""
 
-    Args:
-        endpoint: Its address, or nothing for the one that the environment names.
+
+class _TooLarge(_Undelivered):
+    """A smaller batch might."""
+
+
+class _Passing(_Undelivered):
+    """A later attempt might, after the seconds that the collector asks for, if it does."""
+
+    def __init__(self, cause: str, wait: float | None = None) -> None:
+        super().__init__(cause)
+        self.wait = wait
+
+
+class Collector:
+    """Sends spans to an endpoint.
 
     Attributes:
-        name: The address without any credentials.
         rejected: How many spans it has refused.
         warnings: What it said of them.
-
-    Raises:
-        MaestroError: There is no address, or a setting cannot be used.
     """
 
-    def __init__(self, endpoint: str) -> None:
-        protocol, compression = _setting("PROTOCOL") or "http/protobuf", _setting("COMPRESSION")
-        if protocol not in ("http/protobuf", "http/json") or compression not in (
-            "",
-            "none",
-            "gzip",
-        ):
-            raise ConfigError(
-                "OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf or http/json, and _COMPRESSION gzip or none"
-            )
-        self._encode = otlp.as_json if protocol == "http/json" else otlp.as_protobuf
-        self._headers = {"User-Agent": f"maestro/{__version__}", **otlp.pairs(_setting("HEADERS"))}
-        self._headers["Content-Type"] = (
-            f"application/{'json' if protocol == 'http/json' else 'x-protobuf'}"
-        )
-        self._headers |= {"Content-Encoding": "gzip"} if compression == "gzip" else {}
-        self._address(endpoint)
-        self.rejected, self.warnings = 0, list[Notice]()
-        try:
-            timeout = float(_setting("TIMEOUT") or 10_000)
-            # The standard says milliseconds, but Python's own SDK takes seconds.
-            self._timeout = (
-                min(timeout if timeout < 100 else timeout / 1000, 3600) if timeout > 0 else None
-            )
-            context = ssl.create_default_context(cafile=_setting("CERTIFICATE") or None)
-            if certificate := _setting("CLIENT_CERTIFICATE"):
-                context.load_cert_chain(certificate, _setting("CLIENT_KEY") or None)
-        except (ValueError, OSError) as error:
-            raise ConfigError(
-                f"an OTEL_EXPORTER_OTLP_* timeout or certificate cannot be used: {error}"
-            ) from None
-        self._opener = urllib.request.build_opener(
-            _NoRedirects, urllib.request.HTTPSHandler(context=context)
-        )
-
-    def _address(self, endpoint: str) -> None:
-        exact = not endpoint and os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "").strip()
-        try:
-            url = urlsplit(endpoint or _setting("ENDPOINT"))
-            usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
-        except ValueError:
-            usable = False
-        if not usable:
-            raise UsageError(
-                "give --endpoint an http or https address, or set OTEL_EXPORTER_OTLP_ENDPOINT"
-            )
-        if url.username:
-            secret = f"{unquote(url.username)}:{unquote(url.password or '')}".encode()
-            self._headers["Authorization"] = f"Basic {base64.b64encode(secret).decode()}"
-        path = url.path if exact else url.path.rstrip("/").removesuffix(_TRACES) + _TRACES
-        url = url._replace(netloc=url.netloc.rpartition("@")[2], path=path)
-        self._url, self.name = url.geturl(), url._replace(query="").geturl()
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.rejected = 0
+        self.warnings: list[Notice] = []
+        https = urllib.request.HTTPSHandler(context=endpoint.tls)
+        self._opener = urllib.request.build_opener(_NoRedirects, https)
 
     def send(self, spans: Iterable[Span]) -> int:
         """Send spans in batches, and return how many were sent.
@@ -118,64 +82,88 @@ class Collector:
                 self._deliver(batch)
             except _Undelivered as error:
                 raise MaestroError(
-                    f"{self.name} {error}, after {count:,} spans: mend that and export again, which sends the same ids"
+                    f"{self.endpoint.name} {error}, after {count:,} spans: "
+                    "mend that and export again, which sends the same ids"
                 ) from None
             count += len(batch)
         if self.rejected:
-            self.warnings.append(
-                Notice(f"the collector rejected {self.rejected:,} of {count:,} spans")
-            )
+            message = f"the collector rejected {self.rejected:,} of {count:,} spans"
+            self.warnings.append(Notice(message))
         return count
 
     def _deliver(self, batch: list[Span]) -> None:
-        body = self._encode(batch)
-        body = gzip.compress(body, 3) if "Content-Encoding" in self._headers else body
-        for attempt in range(1, ATTEMPTS + 1):
-            wait = 0.125 * 2**attempt * random.uniform(0.8, 1.2)
-            try:
-                request = urllib.request.Request(self._url, body, self._headers)
-                with self._opener.open(request, timeout=self._timeout) as answer:
-                    self._note(answer.read(1 << 20))
-                return
-            except urllib.error.HTTPError as error:
-                error.close()
-                if error.code == 413 and len(batch) > 1:
-                    self._deliver(batch[: len(batch) // 2])
-                    self._deliver(batch[len(batch) // 2 :])
-                    return
-                cause, wait = (
-                    f"answered {error.code}",
-                    _delay(error.headers.get("Retry-After"), wait),
-                )
-                if error.code not in _PASSING or wait > LONGEST_WAIT:
-                    raise _Undelivered(
-                        cause + f" and asks for {wait:.0f} s" * (error.code in _PASSING)
-                    ) from None
-            except (OSError, http.client.HTTPException) as error:
-                cause = f"cannot be reached ({getattr(error, 'reason', error)})"
-            except ValueError:  # its message would show the header
-                raise _Undelivered(
-                    "cannot be sent the headers in OTEL_EXPORTER_OTLP_HEADERS"
-                ) from None
-            time.sleep(wait * (attempt < ATTEMPTS))
-        raise _Undelivered(f"{cause} {ATTEMPTS} times")
+        body = otlp.as_json(batch) if self.endpoint.as_json else otlp.as_protobuf(batch)
+        if self.endpoint.gzip:
+            body = gzip.compress(body, _FAST_GZIP)
+        try:
+            self._note_rejections(self._post_until_taken(body))
+        except _TooLarge:
+            if len(batch) == 1:
+                raise
+            half = len(batch) // 2
+            self._deliver(batch[:half])
+            self._deliver(batch[half:])
 
-    def _note(self, answer: bytes) -> None:
-        count, why = otlp.rejected(answer) if answer else (0, "")
+    def _post_until_taken(self, body: bytes) -> bytes:
+        for attempt in range(ATTEMPTS - 1):
+            try:
+                return self._post(body)
+            except _Passing as error:
+                backoff = _FIRST_WAIT * 2**attempt * random.uniform(0.8, 1.2)
+                time.sleep(backoff if error.wait is None else error.wait)
+        try:
+            return self._post(body)
+        except _Passing as error:
+            raise _Undelivered(f"{error} {ATTEMPTS} times") from None
+
+    def _post(self, body: bytes) -> bytes:
+        try:
+            request = urllib.request.Request(self.endpoint.url, body, self.endpoint.headers)
+            try:
+                with self._opener.open(request, timeout=self.endpoint.timeout) as answer:
+                    return bytes(answer.read(_LONGEST_ANSWER))
+            except urllib.error.HTTPError as refusal:
+                with refusal:
+                    raise self._explain(refusal) from None
+        except (OSError, http.client.HTTPException) as error:
+            raise _Passing(f"cannot be reached ({getattr(error, 'reason', error)})") from None
+        except ValueError:  # its message would show the header
+            raise _Undelivered("cannot be sent the headers in OTEL_EXPORTER_OTLP_HEADERS") from None
+
+    def _explain(self, refusal: urllib.error.HTTPError) -> _Undelivered:
+        cause = f"answered {refusal.code}"
+        body = refusal.read(_LONGEST_ANSWER)
+        if reason := self._fit_to_show(otlp.reason(body, refusal.headers.get_content_type())):
+            cause += f" ({reason})"
+        if refusal.code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            return _TooLarge(cause)
+        if refusal.code not in _WORTH_RETRYING:
+            return _Undelivered(cause)
+        wait = _seconds(refusal.headers.get("Retry-After", ""))
+        if wait is not None and wait > LONGEST_WAIT:
+            return _Undelivered(f"{cause} and asks for {wait:.0f} s")
+        return _Passing(cause, wait)
+
+    def _note_rejections(self, answer: bytes) -> None:
+        count, reason = otlp.rejected(answer)
         self.rejected += count
-        if why and (notice := Notice(f"the collector says: {why[:300]}")) not in self.warnings:
+        notice = Notice(f"the collector says: {self._fit_to_show(reason)}")
+        if reason and notice not in self.warnings:
             self.warnings.append(notice)
 
+    def _fit_to_show(self, reason: str) -> str:
+        """Return a server's words in one short line. It may have quoted our credentials."""
+        masked = redact.current().text(reason)
+        for secret in self.endpoint.secrets:
+            masked = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", masked)
+        return " ".join(masked.split())[:_LONGEST_REASON]
 
-class _Undelivered(Exception):
-    """Why a batch did not arrive."""
 
-
-def _delay(retry_after: str | None, default: float) -> float:
+def _seconds(retry_after: str) -> float | None:
     """Read Retry-After, which is seconds or a date."""
     try:
-        if retry_after and retry_after.strip()[:1].isdigit():
+        if retry_after.strip()[:1].isdigit():
             return float(retry_after)
-        return max(parsedate_to_datetime(retry_after or "").timestamp() - time.time(), 0)
+        return max(parsedate_to_datetime(retry_after).timestamp() - time.time(), 0)
     except ValueError:
-        return default
+        return None

@@ -34,9 +34,8 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
 
 def _column(name: str, batch: list[Row]) -> Array:
     if name == "time":
-        return Array([clock.parse(row.time) or None for row in batch], DataType.int64()).cast(
-            _TYPES[name]
-        )
+        milliseconds = [clock.parse(row.time) or None for row in batch]
+        return Array(milliseconds, DataType.int64()).cast(_TYPES[name])
     return Array([getattr(row, name) for row in batch], _TYPES[name])
 
 
@@ -67,27 +66,33 @@ def write(rows: Iterable[Row], file: IO[bytes]) -> int:
 
 
 def write_days(rows: Iterable[Row], folder: str, zone: tzinfo | None) -> int:
-    """Write ``day=YYYY-MM-DD/calls.parquet`` for each day with calls, and return the number of rows."""
+    """Write ``day=YYYY-MM-DD/calls.parquet`` for each day with calls, and count the rows."""
     paths.make_private(folder)
-    count, decode = 0, msgspec.json.Decoder(Row).decode
-    # Rows come in no order of time, so they are sorted into days on disk.
+    decoder = msgspec.json.Decoder(Row)
+    count = 0
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
-        for batch in _batches(rows):
-            days = defaultdict(list)
-            for row in batch:
-                days[
-                    clock.local(clock.parse(row.time), zone).date().isoformat()
-                    if row.time
-                    else _NO_DAY
-                ].append(row)
-            for day, some in days.items():
-                with open(f"{scratch}/{day}", "ab") as spool:
-                    spool.write(msgspec.json.Encoder().encode_lines(some))
+        _sort_into_days(rows, scratch, zone)
         for day in sorted(os.listdir(scratch)):
-            os.makedirs(part := f"{folder}/day={day}", exist_ok=True)
+            partition = f"{folder}/day={day}"
+            os.makedirs(partition, exist_ok=True)
             with (
                 open(f"{scratch}/{day}", "rb") as lines,
-                paths.replacing(f"{part}/calls.parquet") as file,
+                paths.replacing(f"{partition}/calls.parquet") as file,
             ):
-                count += write(map(decode, lines), file)
+                count += write(map(decoder.decode, lines), file)
     return count
+
+
+def _sort_into_days(rows: Iterable[Row], scratch: str, zone: tzinfo | None) -> None:
+    """Write a file of JSON lines for each day: rows come in no order, and may not fit in memory."""
+    for batch in _batches(rows):
+        days = defaultdict(list)
+        for row in batch:
+            days[_day(row, zone)].append(row)
+        for day, rows_of_day in days.items():
+            with open(f"{scratch}/{day}", "ab") as file:
+                file.write(msgspec.json.Encoder().encode_lines(rows_of_day))
+
+
+def _day(row: Row, zone: tzinfo | None) -> str:
+    return clock.local(clock.parse(row.time), zone).date().isoformat() if row.time else _NO_DAY

@@ -21,10 +21,20 @@ _PROVIDERS = {
     "gemini": "gcp.gemini",
     "qwen": "alibaba",
 }
+_LONGEST_NAME = 100
+_FAILED_STATUSES = ("failed", "error")
+
+
+class Link(NamedTuple):
+    """Work that an agent uses but that has another parent: a shared job, a fork's past."""
+
+    trace: str
+    span: str
+    kind: str
 
 
 class Span(NamedTuple):
-    """A span. Times are milliseconds, and a link is a trace, a span and the edge's kind."""
+    """A span. Times are milliseconds, and only a span that failed has an ``error_type``."""
 
     trace: str
     id: str
@@ -34,12 +44,8 @@ class Span(NamedTuple):
     end: int
     attributes: dict[str, Value]
     client: bool = False
-    failed: bool = False
-    links: tuple[tuple[str, str, str], ...] = ()
-
-
-def _id(kind: str, name: str) -> str:
-    return hashlib.sha256(f"{kind} {name}".encode()).hexdigest()[: 32 if kind == "trace" else 16]
+    error_type: str = ""
+    links: tuple[Link, ...] = ()
 
 
 def spans(space: Workspace, target: str | None, filters: Filters) -> Iterator[Span]:
@@ -47,39 +53,66 @@ def spans(space: Workspace, target: str | None, filters: Filters) -> Iterator[Sp
     catalog = space.catalog
     if target is not None:
         graph = space.graph(target)
-        yield from _of(graph, [*graph.nodes, *(s.node for s in graph.steps.values())], filters)
+        owners = (step.node for step in graph.steps.values())
+        yield from _spans_of(graph, list(dict.fromkeys([*graph.nodes, *owners])), filters)
         return
     for task, members in catalog.members.items():
-        if any(filters.admits(n) and (n.absent or n.ended >= filters.since) for n in members):
-            yield from _of(Graph(space.store, catalog, task), [n.id for n in members], filters)
+        if any(_may_pass(node, filters) for node in members):
+            graph = Graph(space.store, catalog, task)
+            yield from _spans_of(graph, [node.id for node in members], filters)
 
 
-def _of(graph: Graph, ids: list[str], filters: Filters) -> Iterator[Span]:
+def _may_pass(node: Node, filters: Filters) -> bool:
+    return filters.admits(node) and (node.absent or node.ended >= filters.since)
+
+
+def _spans_of(graph: Graph, ids: list[str], filters: Filters) -> Iterator[Span]:
     catalog = graph.catalog
+    ends = _ends(catalog, ids)
     sent: set[str] = set()
-    ends = {id_: catalog.nodes[id_].ended for id_ in ids}
-    for id_ in sorted(ends, key=lambda id_: -catalog.depth_of[id_]):
-        if edge := catalog.callers.get(id_):
-            ends[edge.start] = max(ends.get(edge.start, 0), ends[id_])
-    for id_ in dict.fromkeys(ids):
+    for id_ in ids:
         node = catalog.nodes[id_]
         steps = [step for step in graph.own_steps(id_) if filters.covers(step.time)]
         tools = [tool for tool in graph.own_tools(id_) if filters.covers(tool.time)]
-        if not filters.admits(node) or not (steps or tools or filters.covers(node.started)):
+        is_in_period = steps or tools or filters.covers(node.started)
+        if not (is_in_period and filters.admits(node)):
             continue
-        above = [id_]
-        while above[-1] not in sent and (edge := catalog.callers.get(above[-1])):
-            above.append(edge.start)
-        for one in (one for one in reversed(above) if one not in sent):
-            sent.add(one)
-            yield _agent(catalog, catalog.nodes[one], ends.get(one, 0))
+        for unsent in _line_of_callers(catalog, id_, stop_at=sent):
+            sent.add(unsent)
+            yield _agent(catalog, catalog.nodes[unsent], ends.get(unsent, 0))
         task = catalog.task_of[id_]
-        place = _id("trace", task), _id("node", id_)
-        yield from (_model_call(step, node, task, *place) for step in steps)
-        yield from (_tool_call(tool, node, task, *place) for tool in tools)
+        yield from (_model_call(step, node, task) for step in steps)
+        yield from (_tool_call(tool, node, task) for tool in tools)
 
 
-def _kind(operation: str, kind: str, task: str) -> dict[str, Value]:
+def _ends(catalog: Catalog, ids: list[str]) -> dict[str, int]:
+    """Return when each node ended, or the last of those below it: a span covers its children."""
+    ends = {id_: catalog.nodes[id_].ended for id_ in ids}
+    for id_ in sorted(ids, key=catalog.depth_of.__getitem__, reverse=True):
+        if caller := catalog.callers.get(id_):
+            ends[caller.start] = max(ends.get(caller.start, 0), ends[id_])
+    return ends
+
+
+def _line_of_callers(catalog: Catalog, id_: str, stop_at: set[str]) -> list[str]:
+    """Return a node's callers from the top down, and then the node."""
+    line = []
+    while id_ and id_ not in stop_at:
+        line.append(id_)
+        caller = catalog.callers.get(id_)
+        id_ = caller.start if caller else ""
+    return line[::-1]
+
+
+def _trace_id(task: str) -> str:
+    return hashlib.sha256(f"trace {task}".encode()).hexdigest()[:32]
+
+
+def _span_id(kind: str, name: str) -> str:
+    return hashlib.sha256(f"{kind} {name}".encode()).hexdigest()[:16]
+
+
+def _common(operation: str, kind: str, task: str) -> dict[str, Value]:
     return {
         "gen_ai.operation.name": operation,
         "openinference.span.kind": kind,
@@ -88,10 +121,15 @@ def _kind(operation: str, kind: str, task: str) -> dict[str, Value]:
     }
 
 
+def _known(attributes: dict[str, Value]) -> dict[str, Value]:
+    return {key: value for key, value in attributes.items() if value}
+
+
 def _agent(catalog: Catalog, node: Node, ended: int) -> Span:
     task, caller = catalog.task_of[node.id], catalog.callers.get(node.id)
-    name, start = catalog.label(node.id)[:100], node.started or catalog.nodes[task].started
-    about = {
+    name = catalog.label(node.id)[:_LONGEST_NAME]
+    start = node.started or catalog.nodes[task].started
+    details: dict[str, Value] = {
         "gen_ai.agent.id": node.id,
         "gen_ai.agent.name": name,
         "agent.name": name,
@@ -100,38 +138,58 @@ def _agent(catalog: Catalog, node: Node, ended: int) -> Span:
         "maestro.agent": node.agent,
         "maestro.project": node.project,
         "maestro.entity": node.entity,
+        "maestro.unlogged_delegations": len(catalog.unanswered.get(node.id, ())),
     }
-    # Work that it uses, but that has another parent: a shared job, a fork's past, an import.
-    shared = (e for e in catalog.edges.get(node.id, ()) if catalog.callers.get(e.end) is not e)
+    links = (
+        Link(_trace_id(catalog.task_of[edge.end]), _span_id("node", edge.end), edge.kind)
+        for edge in catalog.edges.get(node.id, ())
+        if catalog.callers.get(edge.end) is not edge
+    )
     return Span(
-        _id("trace", task),
-        _id("node", node.id),
-        _id("node", caller.start) if caller else "",
-        f"invoke_agent {name}",
-        start,
-        max(start, node.ended, ended),
-        _kind("invoke_agent", "AGENT", task)
-        | {key: value for key, value in about.items() if value},
-        failed=node.status in ("failed", "error"),
-        links=tuple(
-            (_id("trace", catalog.task_of[e.end]), _id("node", e.end), e.kind) for e in shared
-        ),
+        trace=_trace_id(task),
+        id=_span_id("node", node.id),
+        parent=_span_id("node", caller.start) if caller else "",
+        name=f"invoke_agent {name}",
+        start=start,
+        end=max(start, node.ended, ended),
+        attributes=_common("invoke_agent", "AGENT", task) | _known(details),
+        error_type="agent_error" if node.status in _FAILED_STATUSES else "",
+        links=tuple(links),
     )
 
 
-def _model_call(step: Step, node: Node, task: str, trace: str, parent: str) -> Span:
-    prompt, time = step.total - step.output, step.time or node.started
-    about = _kind("chat", "LLM", task)
-    about |= {
+def _model_call(step: Step, node: Node, task: str) -> Span:
+    end = step.time or node.started  # a call is logged once it has been answered
+    details: dict[str, Value] = {
         "gen_ai.request.model": step.model,
         "gen_ai.response.model": step.model,
         "gen_ai.response.id": step.key,
+        "llm.model_name": step.model,
+    }
+    details["gen_ai.provider.name"] = next(
+        (name for part, name in _PROVIDERS.items() if part in step.model), ""
+    )
+    details |= {"maestro.branch": step.branch, "maestro.tier": step.tier}
+    return Span(
+        trace=_trace_id(task),
+        id=_span_id("call", step.key),
+        parent=_span_id("node", node.id),
+        name=f"chat {step.model}",
+        start=max(end - step.duration, 0),
+        end=end,
+        attributes=_common("chat", "LLM", task) | _known(details) | _usage(step),
+        client=True,
+    )
+
+
+def _usage(step: Step) -> dict[str, Value]:
+    prompt = step.total - step.output  # both conventions count cached tokens as input
+    usage: dict[str, Value] = {
         "gen_ai.usage.input_tokens": prompt,
         "gen_ai.usage.output_tokens": step.output,
         "gen_ai.usage.cache_read.input_tokens": step.cache_read,
         "gen_ai.usage.cache_write.input_tokens": step.cache_write,
-        "gen_ai.usage.cache_creation.input_tokens": step.cache_write,  # its name until lately
-        "llm.model_name": step.model,
+        "gen_ai.usage.cache_creation.input_tokens": step.cache_write,  # its earlier name
         "llm.token_count.prompt": prompt,
         "llm.token_count.completion": step.output,
         "llm.token_count.total": step.total,
@@ -139,18 +197,34 @@ def _model_call(step: Step, node: Node, task: str, trace: str, parent: str) -> S
         "llm.token_count.prompt_details.cache_write": step.cache_write,
         "maestro.estimated": step.estimated,
     }
-    if provider := next((name for part, name in _PROVIDERS.items() if part in step.model), None):
-        about["gen_ai.provider.name"] = provider
     if step.cost is not None:
-        about["llm.cost.total"] = step.cost / NANO
-    return Span(trace, _id("call", step.key), parent, f"chat {step.model}", time, time, about, True)
+        usage["llm.cost.total"] = step.cost / NANO
+    return usage | _known(
+        {
+            "gen_ai.usage.reasoning.output_tokens": step.reasoning,
+            "llm.token_count.completion_details.reasoning": step.reasoning,
+            "maestro.cache_write_1h": step.cache_write_1h,
+            "maestro.cost_basis": step.basis,
+        }
+    )
 
 
-def _tool_call(tool: ToolCall, node: Node, task: str, trace: str, parent: str) -> Span:
-    about = _kind("execute_tool", "TOOL", task)
-    about |= {"gen_ai.tool.name": tool.name, "tool.name": tool.name}
-    about |= {"gen_ai.tool.call.id": tool.key, "tool.id": tool.key}
-    name, time = f"execute_tool {tool.name}", tool.time or node.started
+def _tool_call(tool: ToolCall, node: Node, task: str) -> Span:
+    start = tool.time or node.started
+    details: dict[str, Value] = {
+        "gen_ai.tool.name": tool.name,
+        "gen_ai.tool.call.id": tool.key,
+        "tool.name": tool.name,
+        "tool.id": tool.key,
+        "maestro.tool.kind": tool.kind,
+    }
     return Span(
-        trace, _id("tool", tool.key), parent, name, time, time, about, failed=tool.status == FAILED
+        trace=_trace_id(task),
+        id=_span_id("tool", tool.key),
+        parent=_span_id("node", node.id),
+        name=f"execute_tool {tool.name}",
+        start=start,
+        end=start + tool.duration,
+        attributes=_common("execute_tool", "TOOL", task) | details,
+        error_type=(tool.refusal or "tool_error") if tool.status == FAILED else "",
     )

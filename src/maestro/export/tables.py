@@ -50,53 +50,62 @@ def table(space: Workspace, target: str | None, filters: Filters) -> Iterator[Ro
     for step in steps(space, target, filters):
         node = catalog.nodes[step.node]
         yield Row(
-            step.key,
-            clock.iso(step.time),
-            step.model,
-            step.input,
-            step.cache_read,
-            step.cache_write,
-            step.output,
-            step.total,
-            dollars(step.cost),
-            step.basis if step.cost is not None else None,
-            step.estimated,
-            node.id,
-            catalog.task_of[node.id],
-            node.source,
-            node.agent or None,
-            node.project or None,
-            step.branch or None,
-            catalog.entity_of[node.id] or None,
+            call_id=step.key,
+            time=clock.iso(step.time),
+            model=step.model,
+            input=step.input,
+            cache_read=step.cache_read,
+            cache_write=step.cache_write,
+            output=step.output,
+            total=step.total,
+            cost_usd=dollars(step.cost),
+            cost_basis=step.basis if step.cost is not None else None,
+            estimated=step.estimated,
+            node_id=node.id,
+            root_id=catalog.task_of[node.id],
+            source=node.source,
+            agent=node.agent or None,
+            project=node.project or None,
+            branch=step.branch or None,
+            entity=catalog.entity_of[node.id] or None,
         )
 
 
 def write_jsonl(rows: Iterable[Row], file: IO[bytes]) -> int:
     """Write a JSON object a line, and return how many."""
-    count, encode = 0, msgspec.json.Encoder().encode
-    for count, row in enumerate(rows, 1):  # noqa: B007
-        file.write(encode(row) + b"\n")
+    encoder = msgspec.json.Encoder()
+    count = 0
+    for row in rows:
+        file.write(encoder.encode(row) + b"\n")
+        count += 1
     return count
 
 
 def write_csv(rows: Iterable[Row], file: IO[bytes]) -> int:
     """Write a header and the rows, and return how many rows."""
-    count, text = 0, io.TextIOWrapper(file, "utf-8", newline="")
+    text = io.TextIOWrapper(file, "utf-8", newline="")
+    count = 0
     try:
         writer = csv.writer(text)
         writer.writerow(Row.__struct_fields__)
-        for count, row in enumerate(rows, 1):  # noqa: B007
+        for row in rows:
             writer.writerow(map(_cell, structs.astuple(row)))
+            count += 1
     finally:
-        text.detach()
+        text.detach()  # else it would close the caller's file
     return count
 
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return f"{value:.9f}"
-    if not isinstance(value, str):
-        return str(value).lower() if isinstance(value, bool) else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return _inert(value) if isinstance(value, str) else value
+
+
+def _inert(value: str) -> str:
+    """Return text that no spreadsheet runs as a formula."""
     text = value if value.isprintable() else _CONTROL.sub(" ", value)
     if ";" in text:  # where that is the list separator, it starts a new cell
         text = re.sub(rf";(?=\"*{_FORMULA.pattern})", ";'", text)
