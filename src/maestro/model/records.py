@@ -294,3 +294,9 @@ class Message(Struct):
     tool: str = ""
     meta: dict[str, Any] | None = None
     images: int = 0
+    size: int = 0  # in a bundle: its characters, or its tool's arguments', before any were removed
+
+    @property
+    def length(self) -> int:
+        """Return how many characters the model saw, even if the text is masked or left out."""
+        return self.size or len(self.text)

@@ -49,10 +49,14 @@ class Span(NamedTuple):
     Attributes:
         start: One of the unit's ``Facts.marks``: records before it, and its offset.
         stop: The position of the last record that is needed, or None for all.
+        watch: A source that reads piece by piece calls this after each piece, with the facts so
+            far. Their ``offset`` tells how many bytes are done. It may put away the text of
+            records that are finished and megabytes back, so that memory stays small.
     """
 
     start: tuple[int, int] = (0, 0)
     stop: int | None = None
+    watch: Callable[[Facts], None] | None = None
 
 
 WHOLE = Span()

@@ -85,4 +85,6 @@ class LineLogSource:
         """Read a span of a log with its text."""
         records, offset = span.start
         facts = Facts(records=records, offset=offset)
-        return self.reader()(unit.path, facts, text=True).read(span.stop)
+        reader = self.reader()(unit.path, facts, text=True)
+        reader.watch = span.watch
+        return reader.read(span.stop)

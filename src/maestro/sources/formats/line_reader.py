@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Callable
 from typing import IO, Annotated, Any, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -42,6 +43,7 @@ class LineReader(FactsBuilder, Generic[Row, State]):
     decoder: ClassVar[msgspec.json.Decoder[Any]]
     state_type: type[State]
     known: ClassVar[frozenset[str]] = frozenset()  # types whose damage is worth a warning
+    watch: Callable[[Facts], None] | None = None  # that of the span being read
 
     def __init__(self, path: str, facts: Facts, text: bool = False) -> None:
         super().__init__(facts, text)
@@ -95,6 +97,8 @@ class LineReader(FactsBuilder, Generic[Row, State]):
                     return
                 end = start
             facts.offset += end - start
+            if self.watch:
+                self.watch(facts)
             if stop is not None and facts.records >= stop:
                 return
 
