@@ -49,6 +49,10 @@ class Derivation(NamedTuple):
 PASSAGES = "passages"  # its records go into the index of words
 DERIVATIONS = {
     PASSAGES: Derivation(version=1),
+    "edits": Derivation(version=1),
+    "proposals": Derivation(version=1),
+    "written": Derivation(version=1, outlives_log=True),
+    "commits_made": Derivation(version=1, outlives_log=True),
 }
 
 

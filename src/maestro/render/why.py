@@ -14,78 +14,110 @@ from maestro.render.steps import step_command
 from maestro.render.terminal import clean, columns, fit, pad, paint, tilde, width, wrap
 from maestro.reports.why import WhyLine, WhyReport
 
-_CONFIDENCE = {"exact": "green", "likely": "yellow", "none": "dim"}
-
-
-def _code(line: WhyLine, room: int) -> str:
-    text = clean(line.text[:1000]).expandtabs(4).rstrip()
-    indent = min(len(text) - len(text.lstrip()), room // 2)
-    return " " * indent + (
-        text.lstrip() if indent + width(text.lstrip()) <= room else fit(text, room - indent)
-    )
-
-
-def _story(line: WhyLine, indent: str) -> Iterator[str]:
-    for depth, (asker, prompt) in enumerate(zip(line.chain, line.prompts, strict=True)):
-        who = "Request" if not depth else f"Delegated to {asker.agent or 'an agent'}"
-        spent = summary(line.request_totals) if line.request_totals and not depth else ""
-        about = (who, asker.time and when(asker.time), spent)
-        yield from wrap(" · ".join(filter(None, about)), indent, "dim")
-        yield from wrap(fit(prompt, 400), indent + "  ", "" if depth else "bold")
-    yield from wrap(
-        " · ".join(filter(None, ("Edit", when(line.time), line.source, line.model))), indent, "dim"
-    )
-    yield step_command(line.session or "", line.step, indent + "  ")
+_COLOURS = {"exact": "green", "likely": "yellow", "none": "dim"}
+_LONGEST_CODE = 1000  # characters of a line that are looked at
+_LONGEST_PROMPT = 400
+_LONGEST_NAME = 50
+_MARGIN = 17  # cells for a request's number and the time of its edit
+_SHORT_SHA = 8
+_INDENT = "  "
 
 
 def why_lines(report: WhyReport) -> Iterator[str]:
     """Draw some lines, each run of them with its whole story."""
     digits = len(str(report.lines[-1].line)) if report.lines else 1
-    runs = groupby(report.lines, lambda line: (line.step, line.confidence))
+    name = fit(os.path.basename(report.path), _LONGEST_NAME)
+    runs = groupby(report.lines, lambda line: (line.step, line.confidence, line.commit))
     for number, (_, run) in enumerate(runs):
         lines = list(run)
-        first, span = lines[0], f"{lines[0].line}" + f"-{lines[-1].line}" * (len(lines) > 1)
-        yield from [""] * bool(number)
-        name = fit(os.path.basename(report.path), 50)
-        yield f"{paint(f'{name}:{span}', 'cyan')} {paint(first.confidence, _CONFIDENCE[first.confidence])}"
+        first, last = lines[0], lines[-1]
+        span = f"{first.line}" if first is last else f"{first.line}-{last.line}"
+        if number:
+            yield ""
+        confidence = paint(first.confidence, _COLOURS[first.confidence])
+        yield f"{paint(f'{name}:{span}', 'cyan')} {confidence}"
         for line in lines:
-            yield paint(f"  {line.line:>{digits}} │ ", "dim") + _code(line, columns() - digits - 5)
+            yield _numbered(line, digits, lead=" ")
         yield ""
         if first.confidence == "none":
-            yield from wrap("No recorded edit wrote this: a person did, or a command.", "  ")
+            yield from wrap("No recorded edit wrote this: a person did, or a command.", _INDENT)
         else:
-            yield from _story(first, "  ")
+            yield from _story(first)
+        yield from _commits(lines)
     yield from _price_note(report)
 
 
 def why_file(report: WhyReport) -> Iterator[str]:
     """Draw a whole file with a number beside each line, then the requests by number."""
-    stories: dict[object, tuple[int, WhyLine]] = {}
+    numbers: dict[object, int] = {}
+    lines_by_number: dict[int, list[WhyLine]] = {}
     digits = len(str(len(report.lines)))
     yield paint(fit(tilde(report.path), columns(), keep_end=True), "cyan")
     for line in report.lines:
         lead = ""
         if line.confidence != "none":
-            key = line.session, *((asker.session, asker.time) for asker in line.chain)
-            number = stories.setdefault(key, (len(stories) + 1, line))[0]
-            lead = f"[{number}]{'?' if line.confidence == 'likely' else ' '}{when(line.time, form='%b %d %H:%M')}"
-        margin = paint(pad(lead, 17, right=True), _CONFIDENCE[line.confidence])
-        yield f"{margin} {paint(f'{line.line:>{digits}} │', 'dim')} {_code(line, columns() - digits - 21)}".rstrip()
-    for number, line in stories.values():
-        yield from ("", paint(f"[{number}]", "green"), *_story(line, "  "))
-    exact, likely = (sum(one.confidence == c for one in report.lines) for c in ("exact", "likely"))
-    yield ""
-    rest = f"{len(report.lines) - exact - likely} by no recorded edit"
-    yield f"{plural(len(report.lines), 'line')}: {exact} exact, {likely} likely (?), {rest}"
+            request = line.session, *((asker.session, asker.time) for asker in line.chain)
+            number = numbers.setdefault(request, len(numbers) + 1)
+            lines_by_number.setdefault(number, []).append(line)
+            doubt = "?" if line.confidence == "likely" else " "
+            lead = f"[{number}]{doubt}{when(line.time, form='%b %d %H:%M')}"
+        margin = paint(pad(lead, _MARGIN, right=True), _COLOURS[line.confidence])
+        yield _numbered(line, digits, lead=margin)
+    for number, lines in lines_by_number.items():
+        yield from ("", paint(f"[{number}]", "green"), *_story(lines[0]), *_commits(lines))
+    exact, likely, none = (
+        sum(line.confidence == confidence for line in report.lines) for confidence in _COLOURS
+    )
+    counts = f"{exact} exact, {likely} likely (?), {none} by no recorded edit"
+    yield from ("", f"{plural(len(report.lines), 'line')}: {counts}")
     yield from _price_note(report)
 
 
+def _numbered(line: WhyLine, digits: int, lead: str) -> str:
+    """Draw a line behind its number. One that is too long gives up indentation first."""
+    start = f"{lead} {paint(f'{line.line:>{digits}} │', 'dim')} "
+    room = columns() - width(start)
+    text = clean(line.text[:_LONGEST_CODE]).expandtabs(4).rstrip()
+    code = text.lstrip()
+    indent = min(len(text) - len(code), room // 2)
+    if indent + width(code) > room:
+        code = fit(code, room - indent)
+    return (start + " " * indent + code).rstrip()
+
+
+def _story(line: WhyLine) -> Iterator[str]:
+    for depth, (asker, prompt) in enumerate(zip(line.chain, line.prompts, strict=True)):
+        asked = asker.time and when(asker.time)
+        if depth:
+            yield from _heading(f"Delegated to {asker.agent or 'an agent'}", asked)
+            yield from wrap(fit(prompt, _LONGEST_PROMPT), _INDENT * 2)
+            continue
+        yield from _heading("Request", asked, line.request_totals and summary(line.request_totals))
+        yield from wrap(fit(prompt, _LONGEST_PROMPT), _INDENT * 2, "bold")
+        if line.agreed_to:
+            yield from _heading("In answer to")
+            yield from wrap(fit(line.agreed_to, _LONGEST_PROMPT, keep_end=True), _INDENT * 2)
+    yield from _heading("Edit", when(line.time), line.source, line.model)
+    yield step_command(line.session or "", line.step, _INDENT * 2)
+
+
+def _heading(*parts: str | None) -> list[str]:
+    return wrap(" · ".join(part for part in parts if part), _INDENT, "dim")
+
+
+def _commits(lines: list[WhyLine]) -> Iterator[str]:
+    for sha, commit in {line.commit.sha: line.commit for line in lines if line.commit}.items():
+        lead = f"{_INDENT}Commit {sha[:_SHORT_SHA]} "
+        yield paint(lead, "dim") + fit(commit.subject, columns() - len(lead))
+
+
 def _price_note(report: WhyReport) -> list[str]:
+    """Explain the marks on the costs of all the requests that were shown."""
     spent = {
         (line.chain[0].session, line.chain[0].time): line.request_totals
         for line in report.lines
         if line.request_totals
     }
-    columns_ = zip(*map(structs.astuple, spent.values()), strict=True)
-    whole = [sum(figure or 0 for figure in column) for column in columns_]
+    by_field = zip(*map(structs.astuple, spent.values()), strict=True)
+    whole = [sum(figure or 0 for figure in field) for field in by_field]
     return figures.note_lines(Totals(*whole)) if whole else []

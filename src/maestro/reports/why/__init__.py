@@ -1,251 +1,189 @@
-"""Which edit, agent and request led to each line of a file."""
+"""Which edit, agent, request and commit led to each line of a file."""
 
 import os
-import re
-from typing import Literal, NamedTuple
+from typing import Literal
 
-import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from maestro import clock, paths, redact
-from maestro.errors import MaestroError, TargetError, UsageError
-from maestro.graph.catalog import handle
+from maestro.errors import TargetError
+from maestro.git.blame import Version
 from maestro.graph.requests import Requests
-from maestro.graph.totals import Totals, totals
 from maestro.graph.workspace import Workspace
 from maestro.model import FileChange, Notice, Report
-from maestro.reports.why.align import is_telling, key_of
-from maestro.reports.why.history import History, Strand
-from maestro.reports.why.replay import Replay, split
-from maestro.sources import masking
+from maestro.reports.why import places
+from maestro.reports.why.candidates import Candidates, Kinship
+from maestro.reports.why.claims import Claim, Claims, replayed
+from maestro.reports.why.history import Among, RecordedEdits
+from maestro.reports.why.lines import split
+from maestro.reports.why.origin import Asker, Origin, Proposals, origin
+from maestro.reports.why.places import Place, Whereabouts
+from maestro.reports.why.versions import read_text, versions
 
-MAX_FILE = 16 << 20
+__all__ = ["Asker", "LineCommit", "Place", "WhyLine", "WhyReport", "as_left", "why"]
+
 Confidence = Literal["exact", "likely", "none"]
 
 
-class Place(NamedTuple):
-    """A file, and perhaps some of its lines, counted from 1."""
+class LineCommit(Struct):
+    """The commit that brought a line in."""
 
-    path: str
-    first: int = 0
-    last: int = 0
-
-    @classmethod
-    def parse(cls, text: str) -> "Place":
-        """Read ``FILE``, ``FILE:LINE`` or ``FILE:LINE-LINE``. A column after the line is ignored.
-
-        Raises:
-            UsageError: The lines are no range.
-        """
-        match = re.fullmatch(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d*:?)?", text, re.DOTALL)
-        if not match or os.path.isfile(text):
-            return cls(os.path.abspath(os.path.expanduser(text)))
-        first, last = int(match[2]), int(match[3] or match[2])
-        if not 0 < first <= last:
-            raise UsageError(f"{text} names no lines: they count from 1, as in FILE:3 or FILE:3-9")
-        return cls(os.path.abspath(os.path.expanduser(match[1])), first, last)
-
-
-class Asker(Struct):
-    """A session or agent on the way from a request to an edit."""
-
-    session: str
-    label: str
-    agent: str | None
+    sha: str
+    subject: str
     time: str | None
 
 
-class WhyLine(Struct):
-    """A line and its origin. ``prompts`` and ``chain`` run from the human request to the editor."""
+class WhyLine(Origin):
+    """A line, counted from 1, with its origin. ``commit`` is None until it is committed."""
 
     line: int
     text: str
     confidence: Confidence = "none"
-    prompts: list[str] = []
-    chain: list[Asker] = []
-    session: str | None = None
-    source: str | None = None
-    step: str | None = None  # what ``wsession timeline --step`` takes
-    model: str | None = None
-    time: str | None = None
-    recorded_path: str | None = None
-    request_totals: Totals | None = None
+    commit: LineCommit | None = None
 
 
 class WhyReport(Report):
-    """Some lines of a file, and the number of recorded edits that were replayed."""
+    """Some lines of a file.
+
+    Attributes:
+        path: The file that was read, or the path that was asked for if it is deleted.
+        edits: The number of recorded edits of it.
+        lines: For a deleted file, those that its edits show: some may be missing.
+        whereabouts: What has become of the path that was asked for.
+    """
 
     path: str
     edits: int
     lines: list[WhyLine]
+    whereabouts: Whereabouts = "here"
 
 
-class _Claim(NamedTuple):
-    rank: tuple[float, ...]
-    change: FileChange
-    sure: bool
-
-
-def why(space: Workspace, place: Place, root: str | None = None) -> WhyReport:
+def why(
+    space: Workspace, place: Place, root: str | None = None, *, among: Among | None = None
+) -> WhyReport:
     """Trace lines of a file to the edits that wrote them.
+
+    A path that leads nowhere is followed to the file's new name, or from the checkout that a log
+    names to this one. Failing that, the file is shown as its edits left it.
 
     Args:
         space: Where to look.
         place: The file and its lines.
-        root: Its project's folder, if that is known.
+        root: The project's folder, if that is known. A relative path starts there.
+        among: Whose edits and requests may be shown, if not everybody's.
 
     Raises:
-        MaestroError: The file is missing, binary or too large, or has no such line.
+        MaestroError: The file is unknown, binary or too large, or has no such line.
     """
-    text = _content(place.path)
-    lines = split(shown := _masked(place.path, text))
-    if place.first > len(lines):
-        raise TargetError(f"{place.path} has {len(lines)} lines, so there is no line {place.first}")
-    history = History(space, place.path, root or _root(place.path))
-    blame = _Blame(history, Requests(space), text, shown)
-    wanted = range(max(place.first - 1, 0), min(place.last or len(lines), len(lines)))
-    blame.weigh(history.nearby())
-    if not all(map(blame.is_sure, wanted)):
-        blame.weigh(history.elsewhere(text, None if blame.created else blame.since))
-    found = [blame.describe(at, lines[at]) for at in wanted]
-    warnings = [*space.problems, *dict.fromkeys(history.warnings)]
-    if not blame.edits and not warnings:
-        warnings.append(Notice("no edit of this file is on record", place.path))
-    return WhyReport(place.path, blame.edits, found, warnings=warnings)
+    tracer = _Tracer(space, among)
+    path = os.path.normpath(os.path.join(root or os.getcwd(), place.path))
+    if os.path.exists(path):
+        is_inside = root is not None and paths.is_within(path, root)
+        root = root if root and is_inside else places.root_of(path)
+        return tracer.on_disk(place._replace(path=path), root)
+    root = root or paths.project_root()
+    recorded = tracer.recorded_as(place.path, path, root)
+    projects, moves = tracer.recorded.projects(recorded), tracer.recorded.moves_from(recorded)
+    found, whereabouts = places.successor(recorded, root, projects, moves)
+    if whereabouts != "deleted":
+        report = tracer.on_disk(place._replace(path=found), root)
+    elif not (report := tracer.as_left(place._replace(path=recorded))).edits:
+        raise TargetError(f"{path} is not a file: maestro files lists those that agents changed")
+    report.whereabouts = whereabouts
+    return report
 
 
 def as_left(space: Workspace, path: str) -> WhyReport:
     """Trace a recorded path as its edits left it, without reading the disk. Lines may be missing."""
-    history = History(space, path, path)
-    blame = _Blame(history, Requests(space), "", "")
-    texts = [blame.rebuild(strand) for strand in history.strands({path})[:1]]
-    shown = split(_masked(path, "".join(texts)))
-    lines = [blame.describe(at, text) for at, text in enumerate(shown)]
-    return WhyReport(path, blame.edits, lines, warnings=[*dict.fromkeys(history.warnings)])
+    return _Tracer(space, None).as_left(Place(path))
 
 
-def _masked(path: str, text: str) -> str:
-    return redact.mask_file(text) if redact.names_secret_file(path) else redact.current().text(text)
+def _wanted(place: Place, count: int) -> range:
+    """Return the places, counted from 0, of the lines that were asked for."""
+    if place.first > count:
+        raise TargetError(f"{place.path} has {count} lines, so there is no line {place.first}")
+    return range(max(place.first - 1, 0), min(place.last or count, count))
 
 
-def _content(path: str) -> str:
-    if not os.path.isfile(path):
-        raise TargetError(f"{path} is not a file: maestro files lists those that agents changed")
-    if os.path.getsize(path) > MAX_FILE:
-        raise MaestroError(f"{path} is larger than {MAX_FILE >> 20} MB, the most that why reads")
-    if "\0" in (text := paths.read_typed(path)):
-        raise MaestroError(f"{path} is not text, so it has no lines to trace")
-    return text
+class _Tracer:
+    def __init__(self, space: Workspace, among: Among | None) -> None:
+        self.space, self.among = space, among
+        self.recorded = RecordedEdits(space, among)
+        self.requests = Requests(space)
+        self.proposals = Proposals(space)
+        self._origins: dict[tuple[str, str], Origin] = {}
 
+    def recorded_as(self, given: str, absolute: str, root: str) -> str:
+        """Return the path by which logs know a missing file: its own, or in another checkout."""
+        known = self.recorded.paths_named([paths.last_part(given)])
+        for path in (given, absolute):
+            if path in known:
+                return path
+        if paths.is_within(absolute, root):
+            candidates = Candidates(self.recorded, absolute, root, set())
+            for history, kinship in candidates.by_name():
+                if kinship >= Kinship.SAME_REPOSITORY or (
+                    kinship is Kinship.SAME_PLACE and candidates.has_other_files_of_ours(history)
+                ):
+                    return history.path
+        return absolute
 
-def _root(path: str) -> str:
-    folder, here = os.path.dirname(path), os.getcwd()
-    root = paths.project_root(folder)
-    unmarked = root == folder and not os.path.exists(f"{root}/.git")
-    return here if unmarked and paths.is_within(path, here) else root
+    def on_disk(self, place: Place, root: str) -> WhyReport:
+        text = read_text(place.path)
+        texts = split(text)
+        wanted = _wanted(place, len(texts))
+        found = versions(place.path, texts, wanted)
+        earlier_paths = {version.commit.path for version in found if version.commit}
+        candidates = Candidates(self.recorded, place.path, root, earlier_paths)
+        claims = Claims(found, candidates, self.turn)
+        claims.weigh(candidates.by_name())
+        if not claims.are_all_sure():
+            claims.weigh(candidates.by_content(text))
+        commits: dict[int, LineCommit | None] = {}
+        for version in found:
+            commits |= dict.fromkeys(version.places, version.commit and _named(version.commit))
+        lines = [self.line(at, texts[at], claims.by_line.get(at), commits[at]) for at in wanted]
+        lost = self.recorded.lost_logs(
+            lambda path: candidates.kinship(path) >= Kinship.SAME_PLACE, paths.last_part(place.path)
+        )
+        warnings = [*self.space.problems, *lost]
+        if not claims.edits and not warnings:
+            warnings.append(Notice("no edit of this file is on record", place.path))
+        return WhyReport(place.path, claims.edits, lines, warnings=warnings)
 
+    def as_left(self, place: Place) -> WhyReport:
+        histories = self.recorded.histories([place.path])
+        lost = self.recorded.lost_logs(place.path.__eq__, paths.last_part(place.path))
+        if not histories:
+            return WhyReport(place.path, 0, [], warnings=lost)
+        edits = histories[0].edits
+        left = replayed(histories[0], self.turn, [len(edits)])[len(edits)].lines
+        lines = []
+        for at in _wanted(place, len(left)):
+            line = left[at]
+            claim = None if line.edit is None else Claim(edits[line.edit].change, line.sure)
+            lines.append(self.line(at, line.text, claim, commit=None))
+        return WhyReport(place.path, len(edits), lines, warnings=lost)
 
-class _Blame:
-    """The best claim on each line, among the strands that may be the file's."""
+    def turn(self, change: FileChange) -> tuple[str, int]:
+        prompt = self.requests.prompt(change.node, change.time, change.position)
+        return change.node, prompt.time if prompt else 0
 
-    def __init__(self, history: History, requests: Requests, text: str, masked: str) -> None:
-        self.history, self.requests, self.text, self.masked = history, requests, text, masked
-        self.claims: dict[int, _Claim] = {}
-        self.edits, self.since, self.created = 0, 0, False
-        self._described: dict[int, WhyLine] = {}
-
-    def is_sure(self, at: int) -> bool:
-        return at in self.claims and self.claims[at].sure
-
-    def weigh(self, strands: list[Strand]) -> None:
-        for strand in strands:
-            replay, text = self._replay(strand)
-            here = self.history.is_here(strand.path)
-            likeness = 1.0 if here else self._likeness(strand, replay, text)
-            if not likeness:
-                continue
-            self.edits += len(strand.changes)
-            self.since = max(self.since, strand.changes[0].time)
-            self.created |= strand.changes[0].operation == "create" and not strand.observed
-            replay.see(text)
-            for at, line in enumerate(replay.lines):
-                if line.edit is not None:
-                    change = strand.changes[line.edit]
-                    sure = line.sure and likeness >= 0.5 and not strand.observed
-                    rank = (not strand.observed, sure, here, likeness, change.time)
-                    if at not in self.claims or rank > self.claims[at].rank:
-                        self.claims[at] = _Claim(rank, change, sure)
-
-    def rebuild(self, strand: Strand) -> str:
-        """Take a strand's last state as the file, and return its text."""
-        lines, self.edits = self._replay(strand)[0].lines, len(strand.changes)
-        for at, line in enumerate(lines):
-            if line.edit is not None:
-                self.claims[at] = _Claim((), strand.changes[line.edit], line.sure)
-        return "".join(line.text + "\n" for line in lines)
-
-    def _replay(self, strand: Strand) -> tuple[Replay, str]:
-        """Replay a strand, and return with it the file's text in the form to compare it with."""
-        # An archive's edits are redacted, and then everything must be.
-        masked = b"[REDACTED:" in msgspec.msgpack.encode([c.edit for c in strand.changes])
-        replay, redactor = Replay(), redact.current()
-        for number, change in enumerate(strand.changes):
-            if change.edit and change.operation != "delete":
-                edit = masking.edit(change.edit, change.path, redactor) if masked else change.edit
-                prompt = self.requests.prompt(change.node, change.time, change.position)
-                replay.apply(number, edit, change.operation == "create", (change.node, id(prompt)))
-        return replay, self.masked if masked else self.text
-
-    def _likeness(self, strand: Strand, replay: Replay, text: str) -> float:
-        """Judge by content whether edits made under another path were made to this file.
-
-        Returns:
-            0 if not, less than a half if perhaps, and else up to 1.
-        """
-        ours = set(filter(is_telling, map(key_of, split(text))))
-        theirs = set(filter(is_telling, (line.key for line in replay.lines)))
-        parts = {line.key for line in replay.lines if line.partial} - ours
-        shared = sum(map(len, (ours & theirs) | {p for p in parts & theirs if p in text}))
-        if not shared:
-            return 0
-        least, most = sorted(shared / sum(map(len, side)) for side in (ours, theirs))
-        project = self.requests.catalog.nodes[strand.changes[-1].node].project
-        namesake = paths.last_part(project) == os.path.basename(self.history.root)
-        renamed = not strand.path.endswith(os.path.basename(self.history.path))
-        if least >= 0.5 or (most >= 0.5 and (shared >= 60 or (namesake and not renamed))):
-            return 0.5 + min(least, 1) / 2
-        return 0.25 if most >= 0.25 and (shared >= 80 or (namesake and not renamed)) else 0
-
-    def describe(self, at: int, text: str) -> WhyLine:
-        if at not in self.claims:
-            return WhyLine(at + 1, text)
-        _, change, sure = self.claims[at]
-        if id(change) not in self._described:
-            self._described[id(change)] = _origin(self.requests, change)
-        return msgspec.structs.replace(
-            self._described[id(change)],
+    def line(self, at: int, text: str, claim: Claim | None, commit: LineCommit | None) -> WhyLine:
+        if claim is None:
+            return WhyLine(line=at + 1, text=text, commit=commit)
+        key = claim.change.tool, claim.change.path
+        if key not in self._origins:
+            self._origins[key] = origin(self.requests, self.proposals, claim.change, self.among)
+        return WhyLine(
             line=at + 1,
             text=text,
-            confidence="exact" if sure else "likely",
+            confidence="exact" if claim.sure else "likely",
+            commit=commit,
+            **structs.asdict(self._origins[key]),
         )
 
 
-def _origin(requests: Requests, change: FileChange) -> WhyLine:
-    catalog = requests.catalog
-    links = requests.chain(change.node, change.time, change.position)
-    return WhyLine(
-        0,
-        "",
-        prompts=[link.text for link in links],
-        chain=[
-            Asker(id_, catalog.label(id_), catalog.nodes[id_].agent or None, clock.iso(time))
-            for id_, time, _ in links
-        ],
-        session=change.node,
-        source=catalog.nodes[change.node].source,
-        step=handle(change.maker),
-        model=requests.model(change.node, change.maker),
-        time=clock.iso(change.time),
-        recorded_path=change.path,
-        request_totals=totals(requests.cost(links[0])) if links else None,
-    )
+def _named(commit: Version) -> LineCommit:
+    subject = redact.current().text(commit.subject)
+    return LineCommit(sha=commit.sha, subject=subject, time=clock.iso(commit.authored))

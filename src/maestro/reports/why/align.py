@@ -12,9 +12,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _DISTINCTIVE = 20  # characters from which a line is unlikely to be written twice by chance
+_NEVER_FILLER = 40  # characters from which a line is not searched for filler
 _FILLER = re.compile(r"\[REDACTED:[a-z-]+\]|\b(?:else|end|fi|done|pass|try|break|return)\b|</\w+>")
 _WORD = re.compile(r"\w")
-_DEEPEST = 8
+_DEEPEST = 8  # how often the gaps between anchors are searched for anchors of their own
+_NEIGHBOURS = 5  # lines on each side that can vouch for a line that moved
 
 
 class Pair(NamedTuple):
@@ -22,6 +24,9 @@ class Pair(NamedTuple):
 
     old: int
     sure: bool
+
+
+_Anchor = tuple[int, int]  # a line's place in the new text, and in the old one
 
 
 def key_of(line: str) -> str:
@@ -32,10 +37,12 @@ def key_of(line: str) -> str:
 @functools.lru_cache(maxsize=1 << 16)
 def is_telling(key: str) -> bool:
     """Tell whether a line's text says anything of where it came from, as ``}`` does not."""
-    return bool(_WORD.search(_FILLER.sub("", key) if len(key) < 40 else key))
+    if len(key) < _NEVER_FILLER:
+        key = _FILLER.sub("", key)
+    return bool(_WORD.search(key))
 
 
-def align(old: Sequence[str], new: Sequence[str], same_place: bool = True) -> dict[int, Pair]:
+def align(old: Sequence[str], new: Sequence[str], *, same_place: bool = True) -> dict[int, Pair]:
     """Pair new lines with old ones, each at most once.
 
     Args:
@@ -43,114 +50,132 @@ def align(old: Sequence[str], new: Sequence[str], same_place: bool = True) -> di
         new: The keys of the later ones.
         same_place: Whether both are known to be one stretch of a file, so that their ends and
             their order are evidence too.
+
+    Returns:
+        For the place of each new line that is an old one, which it is.
     """
     if same_place and old == new:
-        return {at: Pair(at, True) for at in range(len(new))}
-    pairing = _Pairing(old, new)
-    pairing.stretch(range(len(old)), range(len(new)), same_place, 0)
-    pairing.leftovers()
+        return {place: Pair(place, sure=True) for place in range(len(new))}
+    if not old or not new:
+        return {}
+    pairing = _Pairing(old, new, same_place)
+    pairing.pair_stretch(range(len(old)), range(len(new)), depth=0)
+    pairing.pair_repeated_lines()
     return pairing.pairs
 
 
 class _Pairing:
-    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
-        self.old, self.new = old, new
+    def __init__(self, old: Sequence[str], new: Sequence[str], same_place: bool) -> None:
+        self.old, self.new, self.same_place = old, new, same_place
         self.pairs: dict[int, Pair] = {}
-        self.taken: set[int] = set()
+        self.taken: set[int] = set()  # the old lines that have been paired
 
-    def add(self, at: int, old: int, sure: bool) -> None:
-        self.pairs[at] = Pair(old, sure)
+    def pair(self, new: int, old: int, sure: bool) -> None:
+        self.pairs[new] = Pair(old, sure)
         self.taken.add(old)
 
-    def stretch(self, olds: range, news: range, same_place: bool, depth: int) -> None:
-        anchors = self.unique(olds, news)
-        ordered = _in_order(anchors) if same_place else []
-        for at, old in anchors:
-            self.add(at, old, True)
-        ends = [(news.start - 1, olds.start - 1), (news.stop, olds.stop)] * same_place
-        self.spread([*anchors, *ends], olds, news)
-        for at, old in set(anchors) - set(ordered):
-            self.pairs[at] = Pair(old, self.weight_around(at, old) >= _DISTINCTIVE)
-        if ordered and depth < _DEEPEST:
-            for (top, above), (bottom, below) in pairwise([ends[0], *ordered, ends[1]]):
-                if bottom - top > 1 and below - above > 1:
-                    self.stretch(range(above + 1, below), range(top + 1, bottom), True, depth + 1)
+    def is_free(self, new: int, old: int) -> bool:
+        return new not in self.pairs and old not in self.taken
 
-    def unique(self, olds: range, news: range) -> list[tuple[int, int]]:
-        """Return the telling lines that are free, and once each, on both sides."""
+    def pair_stretch(self, olds: range, news: range, depth: int) -> None:
+        """Pair the anchors of a stretch, then their neighbours, then the gaps between them."""
+        anchors = self.find_anchors(olds, news)
+        for new, old in anchors:
+            self.pair(new, old, sure=True)
+        top, bottom = (news.start - 1, olds.start - 1), (news.stop, olds.stop)
+        self.pair_neighbours([*anchors, top, bottom] if self.same_place else anchors, olds, news)
+        in_order = _longest_in_order(anchors) if self.same_place else []
+        for new, old in set(anchors).difference(in_order):
+            self.pair(new, old, sure=self.characters_moved_with(new, old) >= _DISTINCTIVE)
+        if not in_order or depth == _DEEPEST:
+            return
+        for (new_above, old_above), (new_below, old_below) in pairwise([top, *in_order, bottom]):
+            if new_below - new_above > 1 and old_below - old_above > 1:
+                old_gap, new_gap = range(old_above + 1, old_below), range(new_above + 1, new_below)
+                self.pair_stretch(old_gap, new_gap, depth + 1)
+
+    def find_anchors(self, olds: range, news: range) -> list[_Anchor]:
+        """Return the telling lines that are free, and there once, on both sides."""
         both = set(self.old[olds.start : olds.stop]).intersection(self.new[news.start : news.stop])
         if not both:
             return []
-        before, after = (
-            _once(self.old, olds, both, self.taken),
-            _once(self.new, news, both, self.pairs),
-        )
-        found = ((at, before.get(key, -1), key) for key, at in after.items())
-        return [(at, old) for at, old, key in found if at >= 0 and old >= 0 and is_telling(key)]
+        in_old = _single_places(self.old, olds, both, used=self.taken)
+        in_new = _single_places(self.new, news, both, used=self.pairs)
+        return [
+            (new, in_old[key]) for key, new in in_new.items() if key in in_old and is_telling(key)
+        ]
 
-    def spread(self, anchors: list[tuple[int, int]], olds: range, news: range) -> None:
+    def pair_neighbours(self, anchors: list[_Anchor], olds: range, news: range) -> None:
         """Pair equal neighbours. One that could go with the lines above or below is in doubt."""
-        reached: dict[tuple[int, int], int] = Counter()
+        sides_reached_from = Counter[_Anchor]()
         for step in (1, -1):
-            for at, old in anchors:
-                while (
-                    (at := at + step) in news
-                    and (old := old + step) in olds
-                    and at not in self.pairs
-                    and old not in self.taken
-                    and self.new[at] == self.old[old]
-                ):
-                    reached[at, old] += 1
-        new_uses, old_uses = Counter(at for at, _ in reached), Counter(old for _, old in reached)
-        for (at, old), sides in sorted(reached.items(), key=lambda item: -item[1]):
-            if at not in self.pairs and old not in self.taken:
-                self.add(at, old, sides > 1 or new_uses[at] == 1 == old_uses[old])
+            for new, old in anchors:
+                new, old = new + step, old + step
+                while new in news and old in olds and self.is_free(new, old):
+                    if self.new[new] != self.old[old]:
+                        break
+                    sides_reached_from[new, old] += 1
+                    new, old = new + step, old + step
+        options_of_new = Counter(new for new, _ in sides_reached_from)
+        options_of_old = Counter(old for _, old in sides_reached_from)
+        for (new, old), sides in sides_reached_from.most_common():
+            if self.is_free(new, old):
+                is_only_option = options_of_new[new] == options_of_old[old] == 1
+                self.pair(new, old, sure=sides > 1 or is_only_option)
 
-    def weight_around(self, at: int, old: int) -> int:
-        """Return the characters in the run of lines that moved along with one."""
-        weight = len(self.new[at])
+    def characters_moved_with(self, new: int, old: int) -> int:
+        """Return the length of the run of lines that moved along with one."""
+        characters = len(self.new[new])
         for step in (1, -1):
-            for distance in range(step, 6 * step, step):
-                pair = self.pairs.get(at + distance)
-                if pair is None or pair.old != old + distance:
+            for distance in range(step, (_NEIGHBOURS + 1) * step, step):
+                neighbour = self.pairs.get(new + distance)
+                if neighbour is None or neighbour.old != old + distance:
                     break
-                weight += len(self.new[at + distance])
-        return weight
+                characters += len(self.new[new + distance])
+        return characters
 
-    def leftovers(self) -> None:
-        """Pair, in order and in doubt, distinctive lines that occur several times."""
+    def pair_repeated_lines(self) -> None:
+        """Pair, in order and in doubt, the distinctive lines that are still free."""
         free: dict[str, list[int]] = defaultdict(list)
-        both = {key for key in set(self.old).intersection(self.new) if len(key) >= _DISTINCTIVE}
-        for old in reversed(range(len(self.old))) if both else ():
-            if self.old[old] in both and old not in self.taken:
+        for old in reversed(range(len(self.old))):
+            if old not in self.taken and len(self.old[old]) >= _DISTINCTIVE:
                 free[self.old[old]].append(old)
-        for at, key in enumerate(self.new) if free else ():
-            if at not in self.pairs and free.get(key) and is_telling(key):
-                self.add(at, free[key].pop(), False)
+        if not free:
+            return
+        for new, key in enumerate(self.new):
+            if new not in self.pairs and free.get(key) and is_telling(key):
+                self.pair(new, free[key].pop(), sure=False)
 
 
-def _once(
+def _single_places(
     keys: Sequence[str], span: range, among: set[str], used: Container[int]
 ) -> dict[str, int]:
-    """Return where each of some keys is on a free line, or -1 if it is on several."""
+    """Return where each of some keys is, if it is on exactly one free line."""
     places: dict[str, int] = {}
-    for at in span:
-        if (key := keys[at]) in among and at not in used:
-            places[key] = -1 if key in places else at
+    repeated = set()
+    for place in span:
+        if (key := keys[place]) in among and place not in used:
+            if key in places:
+                repeated.add(key)
+            places[key] = place
+    for key in repeated:
+        del places[key]
     return places
 
 
-def _in_order(anchors: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Return the longest run of anchors that kept their order."""
-    tails: list[int] = []
-    last: list[int] = []
-    before = []
+def _longest_in_order(anchors: list[_Anchor]) -> list[_Anchor]:
+    """Return the longest run of anchors that kept their order, found by patience sorting."""
+    lowest_ends: list[int] = []  # for each length of a run, the lowest old place it can end in
+    last_of_run: list[int] = []  # and the number of the anchor that it then ends in
+    previous: list[int | None] = []  # for each anchor, the one before it in its run
     for number, (_, old) in enumerate(anchors):
-        length = bisect_left(tails, old)
-        before.append(last[length - 1] if length else -1)
-        tails[length : length + 1], last[length : length + 1] = [old], [number]
-    run, number = [], last[-1] if last else -1
-    while number >= 0:
-        run.append(anchors[number])
-        number = before[number]
+        length = bisect_left(lowest_ends, old)
+        previous.append(last_of_run[length - 1] if length else None)
+        lowest_ends[length : length + 1] = [old]
+        last_of_run[length : length + 1] = [number]
+    run = []
+    link = last_of_run[-1] if last_of_run else None
+    while link is not None:
+        run.append(anchors[link])
+        link = previous[link]
     return run[::-1]

@@ -1,73 +1,132 @@
-"""Telling from a log's raw bytes, without decoding it, whose edits resemble some text."""
+"""Which recorded paths may be a file's: itself, its place in other checkouts, its earlier names."""
 
-import string
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import os
+from collections import Counter
+from enum import IntEnum
 
-import msgspec
+from maestro import paths
+from maestro.derived import written
+from maestro.git import fingerprints
+from maestro.git.clones import Clones, Relation
+from maestro.reports.why.history import History, RecordedEdits
+from maestro.reports.why.places import inside, slashed, tails
 
-from maestro.model import FileChange
-
-_LONGEST = 150  # a longer piece is the JSON between two strings
-_ALIKE, _TELLING = 0.3, 40  # a share, and a number of letters and digits
-_DROPPED = bytes(set(range(256)) - set((string.ascii_letters + string.digits + "\n").encode()))
-
-
-def _pieces(data: bytes) -> set[bytes]:
-    """Cut JSON at the newlines in its strings, keeping only what no writer escapes."""
-    data = data.replace(b"\\n", b"\n").replace(b"\\t", b"").replace(b"\\r", b"")
-    return set(data.translate(None, _DROPPED).split(b"\n"))
+_LINES_IN_COMMON = 3  # distinctive lines by which another file bears out a checkout
+_FILES_COMPARED = 20  # to that end
 
 
-def _weight(pieces: Iterable[bytes]) -> int:
-    return sum(size for size in map(len, pieces) if size <= _LONGEST)
+class Kinship(IntEnum):
+    """What a recorded path says of being a file's, before its edits are compared with the file."""
+
+    NONE = 0  # another file of the project
+    OTHER_PROJECT = 1  # the file may have been copied from there
+    OTHER_NAME = 2  # a file that is not there any more
+    SAME_PLACE = 3  # the same relative path, in a folder that we know nothing of
+    SAME_REPOSITORY = 4  # and in one that is a checkout of this repository
+    SAME_FILE = 5
 
 
-class Screen:
-    """Compares a text with what logs hold of other paths.
+class Candidates:
+    """Finds the histories that may be one file's.
 
-    Attributes:
-        searched: The bytes read so far.
+    Args:
+        recorded: The edits to choose from.
+        path: The file on disk.
+        root: Its project's folder.
+        earlier_paths: Those that it had in commits, from the top of the repository.
     """
 
-    def __init__(self, text: str) -> None:
-        self._ours, self.searched = _pieces(msgspec.json.encode(text)), 0
-        self._size = _weight(self._ours)
-        self._shared: dict[str, set[bytes]] = defaultdict(set)
-
-    def read(
-        self, log: str, marks: list[tuple[int, int]], changes: list[tuple[str, FileChange]]
+    def __init__(
+        self, recorded: RecordedEdits, path: str, root: str, earlier_paths: set[str]
     ) -> None:
-        """Take in the records of some changes, each given with its file's name."""
-        span, data = (0, 0), b""
-        with open(log, "rb") as file:
-            for name, change in changes:
-                first, last = (bisect_left(marks, (n, -1)) for n in (change.start, change.position))
-                start = marks[first - 1][1] if first else 0
-                end = marks[last][1] if last < len(marks) else -1
-                if (start, end) != span:
-                    file.seek(start)
-                    span, data = (start, end), file.read(max(end - start, -1))
-                    self.searched += len(data)
-                for record in _records(data, name):
-                    self._compare(change.path, _pieces(record))
+        self._recorded, self._root = recorded, root
+        self._on_disk = {path, os.path.realpath(path)}
+        self._relative = {slashed(os.path.relpath(path, root)), *earlier_paths}
+        self._names = set(map(paths.last_part, self._on_disk | self._relative))
+        self._clones = Clones(root)
+        self._borne_out: dict[str, bool] = {}
 
-    def _compare(self, path: str, theirs: set[bytes]) -> None:
-        size = _weight(shared := self._ours & theirs)
-        if size >= min(_TELLING, self._size / 2) and size >= _ALIKE * min(
-            self._size, _weight(theirs)
+    def by_name(self) -> list[tuple[History, Kinship]]:
+        """Return the histories of the paths that have the file's name, or one that it had."""
+        return self._with_kinship(self._recorded.paths_named(self._names))
+
+    def by_content(self, text: str) -> list[tuple[History, Kinship]]:
+        """Return the histories of other names under which some of a text was written.
+
+        ``mv`` leaves no edit on record, so content is all that there is to go by.
+        """
+        lines = fingerprints.distinctive(fingerprints.of_text(text))
+        shared = Counter[str]()
+        for _, edit in self._recorded.written(written.line_tags(lines)):
+            if paths.last_part(edit.path) not in self._names:
+                shared[edit.path] += len(lines.intersection(edit.lines))
+        enough = min(_LINES_IN_COMMON, len(lines))
+        return self._with_kinship(sorted(path for path in shared if shared[path] >= enough))
+
+    def _with_kinship(self, recorded: list[str]) -> list[tuple[History, Kinship]]:
+        kinships = {path: kinship for path in recorded if (kinship := self.kinship(path))}
+        return [(history, kinships[history.path]) for history in self._recorded.histories(kinships)]
+
+    def kinship(self, recorded: str) -> Kinship:
+        """Judge a recorded path by where it is."""
+        if recorded in self._on_disk or (
+            os.path.lexists(recorded) and os.path.realpath(recorded) in self._on_disk
         ):
-            self._shared[path] |= shared
+            return Kinship.SAME_FILE
+        relative = self._relative_path(recorded)
+        if relative in self._relative:
+            return self._kinship_of_checkout(_folder_above(recorded, relative))
+        if self._exists(relative):
+            return Kinship.NONE
+        if self._clones.relation(os.path.dirname(recorded)) is Relation.OTHER:
+            return Kinship.OTHER_PROJECT
+        return Kinship.OTHER_NAME
 
-    def alike(self) -> list[str]:
-        """Return the paths with a record that is largely the text, or in it; the closest first."""
-        return sorted(self._shared, key=lambda path: (-_weight(self._shared[path]), path))
+    def _relative_path(self, recorded: str) -> str:
+        """Return the path that a recorded file would have in our project."""
+        for tail in tails(recorded):
+            if tail in self._relative or ("/" in tail and self._exists(tail)):
+                return tail
+        for folder in (self._root, *sorted(self._recorded.projects(recorded))):
+            if relative := inside(recorded, folder):
+                return relative
+        return slashed(recorded)
+
+    def _kinship_of_checkout(self, folder: str) -> Kinship:
+        """Judge the folder below which a recorded path has the file's relative path."""
+        relation = self._clones.relation(folder)
+        if relation is Relation.UNKNOWN:
+            return Kinship.SAME_PLACE
+        if relation is Relation.OTHER:
+            return Kinship.OTHER_PROJECT
+        is_top = folder == self._root or os.path.exists(os.path.join(folder, ".git"))
+        return Kinship.SAME_REPOSITORY if is_top else Kinship.OTHER_NAME
+
+    def _exists(self, relative: str) -> bool:
+        return not os.path.isabs(relative) and os.path.isfile(os.path.join(self._root, relative))
+
+    def has_other_files_of_ours(self, history: History) -> bool:
+        """Tell whether what was written beside a path, in its checkout, is in our project too."""
+        folder = _folder_above(history.path, self._relative_path(history.path))
+        if folder not in self._borne_out:
+            self._borne_out[folder] = self._lines_of_ours(folder, history.path) >= _LINES_IN_COMMON
+        return self._borne_out[folder]
+
+    def _lines_of_ours(self, folder: str, apart_from: str) -> int:
+        lines_by_file: dict[str, set[int]] = {}
+        for _, edit in self._recorded.written(self._names):
+            relative = inside(edit.path, folder)
+            if relative and edit.path != apart_from and self._exists(relative):
+                lines_by_file.setdefault(relative, set()).update(edit.lines)
+        shared = 0
+        for relative, lines in list(lines_by_file.items())[:_FILES_COMPARED]:
+            try:
+                text = paths.read_typed(os.path.join(self._root, relative))
+            except OSError:
+                continue
+            shared += len(fingerprints.distinctive(lines).intersection(fingerprints.of_text(text)))
+        return shared
 
 
-def _records(data: bytes, name: str) -> Iterator[bytes]:
-    """Yield the lines that name a file, or all of them if its name might be escaped there."""
-    needle, end = name.encode() if name.isascii() else b"{", 0
-    while (at := data.find(needle, end)) >= 0:
-        end = data.find(b"\n", at) + 1 or len(data)
-        yield data[data.rfind(b"\n", 0, at) + 1 : end]
+def _folder_above(recorded: str, relative: str) -> str:
+    return recorded[: -len(relative) - 1]

@@ -1,56 +1,28 @@
 """Replaying one file's edits, so that each line remembers the edit that wrote it.
 
 People change the file between edits, and many logs give only fragments of it. So the text held
-here is a best guess, which is set right whenever a log, or at last the disk, shows the whole.
+here is a best guess, which is set right whenever a log, a commit or the disk shows the whole.
 """
 
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from maestro.model import Edit, Hunk
 from maestro.reports.why.align import align, is_telling, key_of
+from maestro.reports.why.lines import Line, Succession, keys_of, lines_of, split
 
 _REMEMBERED = 5000  # lines that have left the file, and may come back with a branch or a stash
-_SHORTEST_PART = 3
+_SHORTEST_PART = 3  # characters that a part of a line needs to be recognised by
 
 
-class Line(Struct, frozen=True, gc=False):
-    """A line, and the number of the edit that wrote it if any did."""
+class _Finished(NamedTuple):
+    """What is kept of an edit, in case the next one completes a move."""
 
-    text: str
-    key: str
-    edit: int | None = None
-    sure: bool = True
-    partial: bool = False  # the edge of a replacement: there may be more on its line
-
-
-class _Splice(NamedTuple):
-    """Lines that one edit took out at one place, and where those that it put in now are."""
-
-    removed: list[Line]
-    added: list[Line]
-    sure: bool
-
-
-def split(text: str) -> list[str]:
-    """Return a text's lines without their ends."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    return text.removesuffix("\n").split("\n") if text else []
-
-
-def _lines(texts: Iterable[str], edit: int | None = None, sure: bool = True) -> list[Line]:
-    return [Line(text, " ".join(text.split()), edit, sure) for text in texts]  # key_of, inlined
-
-
-def _keys(lines: list[Line]) -> list[str]:
-    return [line.key for line in lines]
-
-
-def _as(line: Line, origin: Line, sure: bool) -> Line:
-    return Line(line.text, line.key, origin.edit, origin.sure and sure, line.partial)
+    turn: Hashable
+    number: int
+    cut: list[Line]  # what it removed, if it added nothing
 
 
 class Replay:
@@ -63,31 +35,25 @@ class Replay:
     def __init__(self) -> None:
         self.lines: list[Line] = []
         self._lost: dict[str, Line] = {}
-        self._splices: list[_Splice] = []
+        self._previous: _Finished | None = None
+        # Of the edit that is being replayed:
         self._number = 0
-        self._previous: tuple[Hashable, int, list[Line]] = (None, -1, [])
+        self._removed: list[Line] = []
+        self._added: list[Line] = []
 
-    def see(self, text: str) -> None:
-        """Take a text as the file's whole content. What is new in it, no recorded edit wrote."""
-        if (texts := split(text)) == [line.text for line in self.lines if not line.partial]:
-            self.lines = [line for line in self.lines if not line.partial]
-            return
-        found = _lines(texts)
-        self._complete(found)
-        pairs = align(_keys(self.lines), _keys(found))
-        kept = {pair.old for pair in pairs.values()}
-        gone = [line for at, line in enumerate(self.lines) if at not in kept]
-        for at, (old, sure) in pairs.items():
-            found[at] = _as(found[at], self.lines[old], sure)
-        strange = [at for at in range(len(found)) if at not in pairs]
-        if back := self._lost.keys() & {found[at].key for at in strange}:
-            lost = [line for key, line in self._lost.items() if key in back]
-            keys = [found[at].key for at in strange]
-            for at, (old, sure) in align(_keys(lost), keys, False).items():
-                if sure and is_telling(lost[old].key):
-                    found[strange[at]] = _as(found[strange[at]], lost[old], False)
-        self._lose(gone)
-        self.lines = found
+    def snapshot(self) -> "Replay":
+        """Return the present state, which later edits will leave alone."""
+        copy = Replay()
+        copy.lines, copy._lost = self.lines.copy(), self._lost.copy()
+        return copy
+
+    def credited_lines(self) -> list[Line]:
+        """Return all that recorded edits wrote, whether or not it is still there."""
+        return [*(line for line in self.lines if line.edit is not None), *self._lost.values()]
+
+    def recognise(self, found: list[Line]) -> list[Line]:
+        """Return the lines of a whole text, each with its writer if that is known."""
+        return self._compare(found)[1].lines
 
     def apply(self, number: int, edit: Edit, created: bool, turn: Hashable) -> None:
         """Replay an edit.
@@ -98,149 +64,204 @@ class Replay:
             created: Whether it says that it made the file.
             turn: The agent and request behind it. One turn's cut and paste is a move.
         """
-        self._number, self._splices = number, []
+        self._number, self._removed, self._added = number, [], []
         if edit.before == "" and created:
             self.lines = []
         elif edit.before is not None:
-            self.see(edit.before)
-        if not self._by_replacing(edit):
-            if edit.after is not None and (edit.before is not None or not edit.hunks):
-                # Without the text before, lines that a person had added cannot be told apart.
-                sure = edit.before is not None or (created and not self.lines)
-                self._splice(0, len(self.lines), split(edit.after), sure)
-            else:
-                self._by_hunks(edit.hunks)
+            self._see(edit.before)
+        if _replacements_tell_best(edit):
+            for old, new, everywhere in edit.replacements:
+                self._replace(old.replace("\r\n", "\n"), new.replace("\r\n", "\n"), everywhere)
+        elif edit.after is not None and (edit.before is not None or not edit.hunks):
+            # Without the text before, lines that a person had added cannot be told apart.
+            sure = edit.before is not None or (created and not self.lines)
+            self._splice(0, len(self.lines), split(edit.after), sure)
+        else:
+            self._apply_hunks(edit.hunks)
         self._follow_moves(turn)
         if edit.after is not None:
-            self.see(edit.after)
+            self._see(edit.after)
 
-    def _lose(self, lines: Iterable[Line]) -> None:
-        self._lost.update({line.key: line for line in lines if line.edit is not None})
+    def _see(self, text: str) -> None:
+        """Take a text as the file's whole content. What is new in it, no recorded edit wrote."""
+        texts = split(text)
+        whole_lines = [line for line in self.lines if not line.partial]
+        if texts == [line.text for line in whole_lines]:
+            self.lines = whole_lines
+            return
+        known, succession = self._compare(lines_of(texts))
+        self._remember(succession.removed_from(known))
+        self.lines = succession.lines
+
+    def _compare(self, found: list[Line]) -> tuple[list[Line], Succession]:
+        """Return what was known of the file, and how it became a whole text."""
+        known = _with_parts_widened(self.lines, found)
+        succession = Succession.of(known, found)
+        strange = [found[place].key for place in succession.added]
+        if back := self._lost.keys() & strange:
+            lost = [line for key, line in self._lost.items() if key in back]
+            for number, (old, sure) in align(keys_of(lost), strange, same_place=False).items():
+                if sure and is_telling(lost[old].key):
+                    place = succession.added[number]
+                    succession.lines[place] = found[place].credited_like(lost[old], sure=False)
+        return known, succession
+
+    def _remember(self, removed: Iterable[Line]) -> None:
+        self._lost.update({line.key: line for line in removed if line.edit is not None})
         if len(self._lost) > 2 * _REMEMBERED:
             self._lost = dict(list(self._lost.items())[-_REMEMBERED:])
 
-    def _complete(self, found: list[Line]) -> None:
-        """Widen each part of a line to the one whole line that has it."""
-        if not any(line.partial for line in self.lines):
-            return
-        whole = {line.key for line in found}
-        unknown = whole - {line.key for line in self.lines}
-        for at, line in enumerate(self.lines):
-            if line.partial and line.key not in whole and len(line.key) >= _SHORTEST_PART:
-                holders = [key for key in unknown if line.key in key]
-                if len(holders) == 1 and is_telling(line.key):
-                    self.lines[at] = replace(line, key=holders[0], sure=False)
-
     def _splice(self, start: int, stop: int, texts: list[str], sure: bool = True) -> None:
         """Put new lines in the place of old ones. Those that are the same keep their writer."""
-        old, new = self.lines[start:stop], _lines(texts, self._number, sure)
-        pairs = align(_keys(old), _keys(new))
-        for at, pair in pairs.items():
-            new[at] = _as(new[at], old[pair.old], pair.sure)
-        kept = {pair.old for pair in pairs.values()}
-        removed = [line for at, line in enumerate(old) if at not in kept]
-        added = [line for at, line in enumerate(new) if at not in pairs]
-        self._splices.append(_Splice(removed, added, sure))
-        self.lines[start:stop] = new
-
-    def _by_replacing(self, edit: Edit) -> bool:
-        """Replay an edit's replacements, unless another of its forms is the better witness."""
-        if not edit.replacements or (edit.hunks and not _bears_out(edit)):
-            return False
-        if edit.after is not None and not edit.hunks:
-            return False
-        for old, new, everywhere in edit.replacements:
-            self._replace(old.replace("\r\n", "\n"), new.replace("\r\n", "\n"), everywhere)
-        return True
+        old = self.lines[start:stop]
+        succession = Succession.of(old, lines_of(texts, self._number, sure))
+        self._removed += succession.removed_from(old)
+        self._added += (succession.lines[place] for place in succession.added)
+        self.lines[start:stop] = succession.lines
 
     def _replace(self, old: str, new: str, everywhere: bool) -> None:
-        text = "".join(line.text + "\n" for line in self.lines)
+        text = "\n".join([*(line.text for line in self.lines), ""])
         if not old or old not in text:
-            start = self._find(split(old), None, 0)[0]
-            self._splice(start, start + len(split(old)), split(new))
-            for at in {start, start + len(split(new)) - 1} if old and new else ():
-                self.lines[at] = replace(self.lines[at], partial=True)
+            self._replace_unseen(split(old), split(new))
             return
-        places = [text.index(old)]
-        while everywhere and (place := text.find(old, places[-1] + len(old))) >= 0:
-            places.append(place)
+        offsets = [text.index(old)]
+        while everywhere and (offset := text.find(old, offsets[-1] + len(old))) >= 0:
+            offsets.append(offset)
         sure = everywhere or text.count(old) == 1
-        for place in reversed(places):
-            begin, end = text.rfind("\n", 0, place) + 1, place + len(old)
-            head = text[begin:place] + new
-            if text[end - 1] != "\n" or head[-1:] not in ("", "\n"):
-                end = text.find("\n", end) + 1 or end
-            first, written = text.count("\n", 0, begin), head + text[place + len(old) : end]
-            self._splice(first, first + text.count("\n", begin, end), split(written), sure)
+        for offset in reversed(offsets):
+            begin, end, written = _on_whole_lines(text, offset, old, new)
+            first_line = text.count("\n", 0, begin)
+            replaced_lines = text.count("\n", begin, end)
+            self._splice(first_line, first_line + replaced_lines, split(written), sure)
             text = text[:begin] + written + text[end:]
 
-    def _by_hunks(self, hunks: list[Hunk]) -> None:
-        shift = reached = 0
-        for hunk in hunks:
-            expected = [line[1:] for line in hunk.lines if line[:1] != "+"]
-            hint = None if hunk.start is None else max(hunk.start - 1, 0) + shift
-            reached, sure = self._find(expected, hint, reached)
-            removed, added = 0, list[str]()
-            for line in [*hunk.lines, " "]:
-                if line[:1] == "-":
-                    removed += 1
-                elif line[:1] == "+":
-                    added.append(line[1:].removesuffix("\r"))
-                else:
-                    if removed or added:
-                        self._splice(reached, reached + removed, added, sure)
-                    reached, shift = reached + len(added) + 1, shift + len(added) - removed
-                    removed, added = 0, []
-            reached -= 1
+    def _replace_unseen(self, old: list[str], new: list[str]) -> None:
+        """Replace text in a part of the file that no log has shown."""
+        start, _ = self._locate(old, hint=None, after=0)
+        self._splice(start, start + len(old), new)
+        if old and new:
+            for edge in (start, start + len(new) - 1):
+                self.lines[edge] = replace(self.lines[edge], partial=True)
 
-    def _find(self, texts: list[str], hint: int | None, after: int) -> tuple[int, bool]:
-        """Return where some lines are, and if that is certain. If they are not, make them be."""
-        wanted, keys = [key_of(text) for text in texts], _keys(self.lines)
+    def _apply_hunks(self, hunks: list[Hunk]) -> None:
+        place = growth = 0  # growth: by how many lines the earlier hunks have moved the next
+        for hunk in hunks:
+            expected = [line[1:] for line in hunk.lines if not line.startswith("+")]
+            hint = None if hunk.start is None else max(hunk.start - 1, 0) + growth
+            place, sure = self._locate(expected, hint, after=place)
+            for run in _runs(hunk):
+                if run.removed or run.added:
+                    self._splice(place, place + run.removed, run.added, sure)
+                place += len(run.added) + run.context_after
+                growth += len(run.added) - run.removed
+
+    def _locate(self, texts: list[str], hint: int | None, after: int) -> tuple[int, bool]:
+        """Return where some lines are, and whether that is certain.
+
+        Args:
+            texts: The lines. If they are not in the file as it is known, they are put into it.
+            hint: Where the log says that they are.
+            after: Failing that, the place from which to look first.
+        """
+        wanted, keys = list(map(key_of, texts)), keys_of(self.lines)
         if not wanted:
-            return len(keys) if hint is None else min(hint, len(keys)), True
-        size = len(wanted)
-        places = [
-            i for i, key in enumerate(keys) if key == wanted[0] and keys[i : i + size] == wanted
-        ]
-        if places and hint is not None:
-            return (place := min(places, key=lambda i: abs(i - hint))), len(
-                places
-            ) == 1 or place == hint
-        if places:
-            return next((i for i in places if i >= after), places[0]), len(places) == 1
-        found, pairs = _lines(texts), align(keys, wanted, False)
-        for at, (old, sure) in pairs.items():
-            found[at] = _as(found[at], self.lines[old], sure)
-        taken = {pair.old for pair in pairs.values()}
-        middle = sorted(taken)[len(taken) // 2] if taken else len(keys)
-        above = [line for at, line in enumerate(self.lines[:middle]) if at not in taken]
-        below = [line for at, line in enumerate(self.lines) if at >= middle and at not in taken]
-        self.lines = above + found + below
-        return len(above), True
+            return (len(keys) if hint is None else min(hint, len(keys))), True
+        starts = (place for place, key in enumerate(keys) if key == wanted[0])
+        places = [place for place in starts if keys[place : place + len(wanted)] == wanted]
+        if not places:
+            return self._insert_unseen(texts), True
+        if hint is not None:
+            nearest = min(places, key=lambda place: abs(place - hint))
+            return nearest, len(places) == 1 or nearest == hint
+        return next((place for place in places if place >= after), places[0]), len(places) == 1
+
+    def _insert_unseen(self, texts: list[str]) -> int:
+        """Put a run of lines where those of them that are known were, and return that place."""
+        run = Succession.of(self.lines, lines_of(texts), same_place=False)
+        middle = sorted(run.kept)[len(run.kept) // 2] if run.kept else len(self.lines)
+        others = run.removed_from(self.lines)
+        start = middle - sum(place < middle for place in run.kept)
+        self.lines = others[:start] + run.lines + others[start:]
+        return start
 
     def _follow_moves(self, turn: Hashable) -> None:
         """Give back to their writers the lines that were moved, in one edit or in two."""
-        removed = [line for splice in self._splices for line in splice.removed]
-        added = [line for splice in self._splices for line in splice.added]
-        last_turn, last_number, cut = self._previous
-        same_turn = turn == last_turn
-        self._previous = turn, self._number, [] if added else removed
-        self._lose(removed)
-        if same_turn and not added:
-            added = [line for line in self.lines if line.edit == last_number]
-        elif same_turn:
-            removed = cut + removed
-        if not (removed and added):
+        removed, added, previous = self._removed, self._added, self._previous
+        self._previous = _Finished(turn, self._number, cut=[] if added else removed)
+        self._remember(removed)
+        if previous and previous.turn == turn:
+            if added:  # perhaps a paste of what was cut
+                removed = previous.cut + removed
+            else:  # perhaps a cut of what was pasted
+                added = [line for line in self.lines if line.edit == previous.number]
+        pairs = align(keys_of(removed), keys_of(added), same_place=False)
+        if not pairs:
             return
-        pairs = align(_keys(removed), _keys(added), False)
-        origins = {id(added[at]): (removed[old], sure) for at, (old, sure) in pairs.items()}
-        for at, line in enumerate(self.lines):
-            if id(line) in origins:
-                origin, sure = origins[id(line)]
-                self.lines[at] = _as(line, origin, True) if sure else replace(line, sure=False)
+        moved = {id(added[place]): pair for place, pair in pairs.items()}
+        for place, line in enumerate(self.lines):
+            if pair := moved.get(id(line)):
+                if pair.sure:
+                    self.lines[place] = line.credited_like(removed[pair.old], sure=True)
+                else:
+                    self.lines[place] = replace(line, sure=False)
 
 
-def _bears_out(edit: Edit) -> bool:
+class _Run(NamedTuple):
+    """Lines of a hunk that change together, and the unchanged ones that follow (one or none)."""
+
+    removed: int
+    added: list[str]
+    context_after: int
+
+
+def _runs(hunk: Hunk) -> Iterable[_Run]:
+    removed, added = 0, list[str]()
+    for line in hunk.lines:
+        if line.startswith("-"):
+            removed += 1
+        elif line.startswith("+"):
+            added.append(line[1:].removesuffix("\r"))
+        else:
+            yield _Run(removed, added, context_after=1)
+            removed, added = 0, []
+    yield _Run(removed, added, context_after=0)
+
+
+def _on_whole_lines(text: str, offset: int, old: str, new: str) -> tuple[int, int, str]:
+    """Widen a replacement to the lines that it touches: their start, their end, their new text."""
+    begin, old_end = text.rfind("\n", 0, offset) + 1, offset + len(old)
+    written = text[begin:offset] + new
+    if old.endswith("\n") and (not written or written.endswith("\n")):
+        return begin, old_end, written
+    end = text.find("\n", old_end) + 1 or old_end
+    return begin, end, written + text[old_end:end]
+
+
+def _with_parts_widened(known: list[Line], found: list[Line]) -> list[Line]:
+    """Let each part of a line stand for the one whole line that has it."""
+    parts = [place for place, line in enumerate(known) if line.partial]
+    if not parts:
+        return known
+    whole = set(keys_of(found))
+    unexplained = whole.difference(keys_of(known))
+    widened = known.copy()
+    for place in parts:
+        part = known[place].key
+        if part not in whole and len(part) >= _SHORTEST_PART and is_telling(part):
+            holders = [key for key in unexplained if part in key]
+            if len(holders) == 1:
+                widened[place] = replace(known[place], key=holders[0], sure=False)
+    return widened
+
+
+def _replacements_tell_best(edit: Edit) -> bool:
+    """Tell whether an edit's replacements are a better witness than its other forms."""
+    if not edit.replacements:
+        return False
+    return _replacements_give_hunks(edit) if edit.hunks else edit.after is None
+
+
+def _replacements_give_hunks(edit: Edit) -> bool:
     """Tell whether the replacements give what the hunks show. A person may have amended them."""
     if (text := edit.before) is None:
         return False
@@ -248,6 +269,6 @@ def _bears_out(edit: Edit) -> bool:
         if old not in text:
             return False
         text = text.replace(old, new, -1 if everywhere else 1)
-    added = [line[1:] for hunk in edit.hunks for line in hunk.lines if line[:1] == "+"]
+    added = [line[1:] for hunk in edit.hunks for line in hunk.lines if line.startswith("+")]
     result = set(split(text))
     return result.issuperset(added) or set(map(key_of, result)).issuperset(map(key_of, added))

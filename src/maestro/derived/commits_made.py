@@ -1,0 +1,143 @@
+"""The commits that logged shell commands made, and the pull requests that they opened."""
+
+import re
+from collections.abc import Iterator
+from zlib import crc32
+
+from msgspec import Struct
+
+from maestro.derived.here_documents import here_documents
+from maestro.derived.table import Stretch
+from maestro.model import FAILED, PENDING, ToolCall
+
+_GIT = r"\bgit(?:\s+(?:-[Cc]\s+(?:\"[^\"]*\"|'[^']*'|\S)+|--[\w-]+(?:=\S+)?)){0,8}\s+"
+_COMMITS = re.compile(_GIT + r"commit(?![\w-])")
+_MAKES_COMMITS = re.compile(_GIT + r"(?:commit|cherry-pick|revert|rebase|merge|am)(?![\w-])")
+_MESSAGE = re.compile(
+    _COMMITS.pattern
+    + r"[^\n;&|]{0,300}?(?<=\s)(?:-[a-z]{0,4}m\s*|--message[=\s]+)"
+    + r"""("(?:\\.|[^"\\])*"|'(?:[^']|'\\'')*'|[^\s;&|]+)""",
+    re.DOTALL,
+)
+# As in "[main (root-commit) 1a2b3c4] Add the cart"
+_PRINTED = re.compile(r"^\[[^\n\]]{1,300} ([0-9a-f]{7,64})\] (.*)$", re.MULTILINE)
+# As in "1a2b3c4 (HEAD -> main) Add the cart"
+_LISTED = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.+)$", re.MULTILINE)
+_OPENS_REQUEST = re.compile(r"\b(?:gh\s+pr|glab\s+mr)\s+create\b")
+_REQUEST_URL = re.compile(r"https?://[\w./-]{1,300}/(?:pull|merge_requests)/(\d{1,9})\b")
+_NOT_A_WORD = re.compile(r"[\W_]+")
+_UNTIMED = 600_000  # how long a command may have run, if the log does not tell
+_LONGEST_SUBJECT = 300
+SHORTEST_SHA = 7
+
+
+class LoggedCommit(Struct, array_like=True, gc=False, tag="commit"):
+    """A commit as a log shows it.
+
+    Attributes:
+        time: When the command began.
+        ended: When it had ended.
+        sha: Its start, or empty if none was printed.
+        subject: Empty if the log does not have it.
+        in_doubt: The command failed or was not git's, so only the time can bear this out.
+    """
+
+    time: int
+    ended: int
+    sha: str = ""
+    subject: str = ""
+    in_doubt: bool = False
+
+
+class OpenedRequest(Struct, array_like=True, gc=False, tag="request"):
+    """A pull request that a command opened."""
+
+    time: int
+    number: int
+    url: str
+
+
+def derive(stretch: Stretch) -> list[LoggedCommit | OpenedRequest]:
+    """Return what the shell commands of some moments committed and opened."""
+    found: list[LoggedCommit | OpenedRequest] = []
+    for call in (call for moment in stretch.moments for call in moment.tools):
+        if call.kind in ("shell", "wait") and not call.refusal:
+            output = "\n".join([*_texts(call.exchange.result), call.exchange.error])
+            for commit in _commits_made(call, output):
+                commit.subject = stretch.redactor.text(commit.subject)[:_LONGEST_SUBJECT]
+                found.append(commit)
+            found += _requests_opened(call, output)
+    return found
+
+
+def tags(record: LoggedCommit | OpenedRequest) -> list[str]:
+    """Return what a logged commit is looked up by."""
+    if isinstance(record, OpenedRequest):
+        return []
+    return [record.sha[:SHORTEST_SHA], subject_tag(record.subject)]
+
+
+def subject_tag(subject: str) -> str:
+    """Return the tag of the logged commits that have a subject."""
+    return f"subject {crc32(gist(subject).encode(errors='replace')):x}"
+
+
+def _texts(result: object) -> Iterator[str]:
+    """Yield the text in a tool's result, which some agents split into parts."""
+    if isinstance(result, str):
+        yield result
+    elif isinstance(result, dict | list):
+        for part in result.values() if isinstance(result, dict) else result:
+            yield from _texts(part)
+
+
+def gist(subject: str) -> str:
+    """Return a subject as it is compared, since shells and terminals alter quotes and spaces."""
+    return _NOT_A_WORD.sub("", subject[:_LONGEST_SUBJECT]).lower() or subject.strip()
+
+
+def _commits_made(call: ToolCall, output: str) -> list[LoggedCommit]:
+    """Return the commits that a shell call printed, or asked for if it printed none of that name."""
+    command = call.exchange.subject
+    untimed = call.status == PENDING or not call.duration
+    ended = call.time + (_UNTIMED if untimed else call.duration)
+    runs_git = "git" in command and bool(_MAKES_COMMITS.search(command))
+    found = [
+        LoggedCommit(call.time, ended, sha, subject.strip(), in_doubt=not runs_git)
+        for sha, subject in (_PRINTED.findall(output) if "] " in output else ())
+    ]
+    if not runs_git or not _COMMITS.search(command):
+        return found
+    printed = {gist(commit.subject) for commit in found}
+    listed = {gist(subject): sha for sha, subject in reversed(_LISTED.findall(output))}
+    asked = _subjects_asked(command)
+    for subject in asked:
+        if gist(subject) not in printed:
+            sha = listed.get(gist(subject), "")
+            # Where as many were printed as asked for, a hook has changed the subject.
+            in_doubt = call.status == FAILED or len(printed) >= len(asked)
+            found.append(LoggedCommit(call.time, ended, sha, subject, in_doubt=in_doubt))
+    if not found and (latest := _LISTED.search(output)):  # the message came from a file
+        found.append(LoggedCommit(call.time, ended, latest[1], latest[2], in_doubt=True))
+    return found
+
+
+def _subjects_asked(command: str) -> list[str]:
+    """Return the subject of each ``git commit`` in a script."""
+    messages = []
+    for document in here_documents(command):
+        if _COMMITS.search(document.opening):
+            messages.append(document.text)
+        command = command.replace(document.text, "")
+    for quoted in _MESSAGE.findall(command):
+        if not quoted.startswith('"$('):
+            message = quoted[1:-1] if quoted[0] in "'\"" else quoted
+            messages.append(re.sub(r"""\\(["$`\\])""", r"\1", message).replace("'\\''", "'"))
+    first_paragraphs = (message.strip().partition("\n\n")[0] for message in messages)
+    return [" ".join(paragraph.split()) for paragraph in first_paragraphs if paragraph]
+
+
+def _requests_opened(call: ToolCall, output: str) -> list[OpenedRequest]:
+    if not _OPENS_REQUEST.search(call.exchange.subject):
+        return []
+    return [OpenedRequest(call.time, int(url[1]), url[0]) for url in _REQUEST_URL.finditer(output)]

@@ -1,0 +1,75 @@
+"""Every edit of a file with its text, whether an edit tool made it or a here-document."""
+
+from collections.abc import Iterator
+
+from msgspec import Raw, Struct, msgpack, structs
+
+from maestro import paths
+from maestro.derived import here_documents
+from maestro.derived.table import Stretch
+from maestro.model import FAILED, Edit, FileChange, ToolCall
+from maestro.sources import masking
+from maestro.sources.formats import patches
+
+_FOLDER_ARGUMENTS = ("workdir", "cwd", "dir_path", "directory")
+
+
+class StoredEdit(Struct, array_like=True):
+    """A change, with its redacted ``Edit`` still packed: most that are loaded are not needed."""
+
+    change: FileChange
+    packed: Raw
+
+    def edit(self) -> Edit:
+        """Return what it did."""
+        return msgpack.decode(self.packed, type=Edit)
+
+
+def derive(stretch: Stretch) -> list[StoredEdit]:
+    """Return the edits of some moments."""
+    stored = []
+    for change, edit in changes(stretch):
+        masked = masking.edit(edit, change.path, stretch.redactor)
+        stored.append(StoredEdit(change, Raw(msgpack.encode(masked))))
+    return stored
+
+
+def tags(stored: StoredEdit) -> list[str]:
+    """Return what an edit is looked up by: the name of its file, and the name that it had."""
+    return [
+        paths.last_part(path) for path in (stored.change.path, stored.change.moved_from) if path
+    ]
+
+
+def changes(stretch: Stretch) -> Iterator[tuple[FileChange, Edit]]:
+    """Yield each change of some moments, fit to be stored, and its edit, which is not redacted."""
+    mask = stretch.redactor.text
+    for moment in stretch.moments:
+        made = list(moment.changes)
+        for call in moment.tools:
+            if call.kind == "shell" and not call.refusal:
+                made += _written_by_shell(call, stretch.node.project)
+        for change in made:
+            if change.edit is not None:
+                described = structs.replace(
+                    change,
+                    node=stretch.node.id,
+                    path=mask(change.path),
+                    moved_from=change.moved_from and mask(change.moved_from),
+                    edit=None,
+                )
+                yield described, change.edit
+
+
+def _written_by_shell(call: ToolCall, project: str) -> Iterator[FileChange]:
+    given = call.exchange.args if isinstance(call.exchange.args, dict) else {}
+    named = (given.get(name) for name in _FOLDER_ARGUMENTS)
+    folder = next(
+        (patches.absolute(one, project) for one in named if isinstance(one, str)), project
+    )
+    for change in here_documents.files_written(call.exchange.subject, folder):
+        change.tool, change.time, change.position = call.key, call.time, call.position
+        if call.status == FAILED:
+            # Mostly a test that it ran next has failed. But it may not have made the file.
+            change.operation = "modify"
+        yield change

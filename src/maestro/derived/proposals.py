@@ -1,0 +1,77 @@
+"""What an agent had proposed when the next request only said yes, or picked an option."""
+
+import re
+
+from msgspec import Struct
+
+from maestro.derived.table import Stretch
+from maestro.graph.moments import Moment
+
+_LONGEST_PROPOSAL = 4000  # characters; the end is kept, since the question is there
+_LONGEST_ASSENT = 80  # characters
+_WORD = re.compile(r"\w+|[👍✅]")
+_ASSENT = frozenset(
+    {"yes", "y", "yeah", "yea", "yep", "yup", "ok", "okay", "k", "sure", "alright", "fine"}
+    | {"agreed", "agree", "approved", "approve", "confirmed", "correct", "lgtm", "sgtm", "👍", "✅"}
+    | {"good", "great", "perfect", "absolutely", "definitely", "sense", "please", "both", "all"}
+    | {"ja", "si", "sí", "oui", "sim", "да", "はい", "好", "好的", "是", "可以", "네"}
+)
+# Verbs that point at the proposal for what is to be done.
+_GO_AHEAD = frozenset(
+    {"do", "go", "proceed", "continue", "implement", "apply", "fix", "add", "make", "ship", "try"}
+    | {"patch", "build", "start", "execute", "carry"}
+)
+_ORDINALS = frozenset({"first", "second", "third", "last", "former", "latter"})
+_FILLERS = frozenset(
+    {"it", "that", "thats", "this", "these", "those", "them", "the", "of", "and", "then", "now"}
+    | {"lets", "let", "us", "just", "ahead", "on", "for", "with", "so", "can", "could", "you"}
+    | {"we", "i", "sounds", "looks", "makes", "to", "me", "thanks", "thank", "pls", "plz", "one"}
+    | {"option", "plan", "approach", "change", "changes", "your", "suggestion", "as", "proposed"}
+    | {"suggested", "everything", "too", "out", "keep", "going", "commit", "push"}
+)
+
+
+class Proposal(Struct, array_like=True):
+    """The last thing that an agent said before a request."""
+
+    time: int
+    text: str
+
+
+def derive(stretch: Stretch) -> list[Proposal]:
+    """Return the reply before each request that only agrees, and the last, which one may follow."""
+    replies: list[Moment] = []
+    latest = None
+    for moment in stretch.moments:
+        if latest and moment.prompt and only_agrees(moment.prompt):
+            replies.append(latest)
+        if _said(moment):
+            latest = moment
+    if latest:
+        replies.append(latest)
+    return [Proposal(one.time, _ending(stretch.redactor.text(_said(one)))) for one in replies]
+
+
+def _said(moment: Moment) -> str:
+    """Return a moment's reply, with any plan that it put to the user through a tool."""
+    arguments = (tool.exchange.args for tool in moment.tools)
+    plans = (given.get("plan") for given in arguments if isinstance(given, dict))
+    return "\n\n".join([moment.response, *(one for one in plans if isinstance(one, str))]).strip()
+
+
+def _ending(text: str) -> str:
+    return text if len(text) <= _LONGEST_PROPOSAL else "…" + text[-_LONGEST_PROPOSAL:]
+
+
+def only_agrees(request: str) -> bool:
+    """Tell whether a request means nothing without the proposal before it, as "yes, do 2" does."""
+    if len(request) > _LONGEST_ASSENT:
+        return False
+    words = _WORD.findall(re.sub("['’]", "", request.lower()))
+    telling = [word for word in words if word not in _FILLERS]
+    return bool(telling) and all(map(_agrees, telling))
+
+
+def _agrees(word: str) -> bool:
+    names_an_option = word in _ORDINALS or re.fullmatch(r"[a-e]|\d{1,2}", word)
+    return word in _ASSENT or word in _GO_AHEAD or bool(names_an_option)

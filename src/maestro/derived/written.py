@@ -1,0 +1,76 @@
+"""The lines that each edit wrote, as fingerprints: small enough to load for a whole repository."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from maestro import paths, redact
+from maestro.derived import edits
+from maestro.derived.table import Stretch
+from maestro.git import fingerprints
+from maestro.model import Edit
+
+_SAMPLED = 3  # lines by which an edit can be found when its file has another name
+
+
+class Written(Struct, array_like=True, gc=False):
+    """The lines that an edit added to a file. One that only deletes has none."""
+
+    time: int
+    path: str
+    lines: list[int]
+
+
+def derive(stretch: Stretch) -> list[Written]:
+    """Return what the edits of some moments wrote. A line with a secret leaves no fingerprint."""
+    found = []
+    for change, edit in edits.changes(stretch):
+        if not change.observed and not redact.names_secret_file(change.path):
+            added = "" if change.operation == "delete" else "\n".join(_added_lines(edit))
+            lines = fingerprints.of_text(stretch.redactor.text(added))
+            found.append(Written(change.time, change.path, lines))
+    return found
+
+
+def tags(written: Written) -> list[str]:
+    """Return what an edit is looked up by: the name of its file, and a sample of its lines."""
+    sample = heapq.nsmallest(_SAMPLED, fingerprints.distinctive(written.lines))
+    return [paths.last_part(written.path), *line_tags(sample)]
+
+
+def line_tags(lines: Iterable[int]) -> list[str]:
+    """Return the tags of some fingerprints."""
+    return [f"/{line:x}" for line in lines]  # no file's name has a slash
+
+
+def _added_lines(edit: Edit) -> list[str]:
+    if edit.hunks:
+        lines = [line for hunk in edit.hunks for line in hunk.lines]
+        removed = [line[1:] for line in lines if line.startswith("-")]
+        return _new_among([line[1:] for line in lines if line.startswith("+")], removed)
+    if edit.after is not None:
+        return _new_among(edit.after.split("\n"), (edit.before or "").split("\n"))
+    added = []
+    for old, new, _ in edit.replacements:
+        if old and edit.before and (offset := edit.before.find(old)) >= 0:
+            line_start = edit.before[:offset].rpartition("\n")[2]
+            line_end = edit.before[offset + len(old) :].partition("\n")[0]
+            if old.endswith("\n"):
+                line_end = ""
+            old, new = line_start + old + line_end, line_start + new + line_end
+        added += _new_among(new.split("\n"), old.split("\n"))
+    return added
+
+
+def _new_among(later: list[str], earlier: list[str]) -> list[str]:
+    """Return the later lines that are not earlier ones, whatever their indentation."""
+    unused = Counter(map(str.strip, earlier))
+    new = []
+    for line in map(str.strip, later):
+        if unused.get(line):
+            unused[line] -= 1
+        else:
+            new.append(line)
+    return new

@@ -1,0 +1,73 @@
+"""Which commit brought in each line of a file, and what the file was in that commit."""
+
+import os
+from typing import NamedTuple
+
+from maestro.git.diffs import unquote
+from maestro.git.repository import GitError, Repository
+
+_BLAME = ("blame", "--incremental", "-w", "--no-textconv", "--ignore-revs-file=")
+
+
+class Version(NamedTuple):
+    """A file in a commit. ``path`` is its name then, from the top of the repository."""
+
+    sha: str
+    subject: str
+    authored: int
+    committed: int
+    path: str
+
+
+def blame(path: str, lines: range | None = None) -> dict[Version, dict[int, int]]:
+    """Trace a file on disk to its commits. Lines that are not committed are left out.
+
+    Args:
+        path: The file. If git does not track it, or cannot be run, the answer is empty.
+        lines: The lines that are wanted, counted from 0, if not all.
+
+    Returns:
+        For each version, where the lines that it brought in are now, and where they were in it.
+    """
+    folder, name = os.path.split(path)
+    only = [f"-L{lines.start + 1},{lines.stop}"] if lines else []
+    try:
+        output = Repository(folder).run(*_BLAME, *only, "--", name)
+    except GitError:
+        return {}
+    found: dict[Version, dict[int, int]] = {}
+    headers: dict[bytes, dict[bytes, bytes]] = {}  # given only the first time a commit is named
+    rows = iter(output.split(b"\n")[:-1])
+    for row in rows:
+        sha, *numbers = row.split()
+        then, now, count = map(int, numbers)
+        header = headers.setdefault(sha, {})
+        for field in rows:
+            key, _, value = field.partition(b" ")
+            header[key] = value
+            if key == b"filename":
+                break
+        if sha.strip(b"0"):
+            places = found.setdefault(_version(sha, header), {})
+            places.update((now - 1 + step, then - 1 + step) for step in range(count))
+    return found
+
+
+def _version(sha: bytes, header: dict[bytes, bytes]) -> Version:
+    return Version(
+        sha=sha.decode(),
+        subject=header[b"summary"].decode(errors="replace"),
+        authored=int(header[b"author-time"]) * 1000,
+        committed=int(header[b"committer-time"]) * 1000,
+        path=unquote(header[b"filename"]),
+    )
+
+
+def renames(repository: Repository) -> dict[str, str]:
+    """Return the name that each file was last renamed to. Empty if git cannot tell."""
+    words = ("log", "-M", "--diff-filter=R", "--name-status", "--format=", "-z", "--reverse")
+    try:
+        fields = repository.run(*words).decode(errors="replace").split("\0")
+    except GitError:
+        return {}
+    return dict(zip(fields[1::3], fields[2::3], strict=True))

@@ -1,0 +1,51 @@
+"""Telling whether a folder holds the same repository as ours: by its commits, never by its name."""
+
+import os
+from enum import Enum, auto
+
+from maestro.git import checkout
+from maestro.git.repository import Repository
+
+
+class Relation(Enum):
+    """What a folder is to a repository."""
+
+    SAME = auto()  # the folder itself, one of its work trees, or a clone
+    OTHER = auto()  # a repository with no commit in common
+    UNKNOWN = auto()  # gone, on another machine, or no repository
+
+
+class Clones:
+    """Compares folders with one repository, running ``git`` once for each other repository."""
+
+    def __init__(self, top: str) -> None:
+        self._top = os.path.realpath(top)
+        self._ours = Repository(top)
+        own = checkout.find(self._top)
+        self._by_repository = {os.path.realpath(own.git_folder): Relation.SAME} if own else {}
+        self._by_folder = {top: Relation.SAME, self._top: Relation.SAME}
+
+    def relation(self, folder: str) -> Relation:
+        """Return what a folder that a log names is to our repository."""
+        if folder not in self._by_folder:
+            self._by_folder[folder] = self._examine(folder)
+        return self._by_folder[folder]
+
+    def _examine(self, folder: str) -> Relation:
+        if not os.path.isabs(folder) or not os.path.isdir(folder):
+            return Relation.UNKNOWN
+        if (found := checkout.find(os.path.realpath(folder))) is None:
+            return Relation.UNKNOWN
+        git_folder = os.path.realpath(found.git_folder)
+        if git_folder not in self._by_repository:
+            self._by_repository[git_folder] = self._compare(Repository(found.top))
+        return self._by_repository[git_folder]
+
+    def _compare(self, theirs: Repository) -> Relation:
+        if not self._ours.first_commits or not theirs.first_commits:
+            return Relation.UNKNOWN
+        if self._ours.first_commits & theirs.first_commits:
+            return Relation.SAME
+        # The first commits of a shallow clone are only those at which it was cut off.
+        cut_off = self._ours.is_shallow() or theirs.is_shallow()
+        return Relation.UNKNOWN if cut_off else Relation.OTHER

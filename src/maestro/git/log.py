@@ -1,0 +1,126 @@
+"""Commits, and what their messages say of pull requests and squashed commits."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from maestro.errors import TargetError
+from maestro.git.repository import GitError, Repository
+
+_FORMAT = "%H%n%P%n%at%n%ct%n%an%n%s%n%b"
+_MERGED_REQUEST = re.compile(r"(?:Merge pull request #|Merged PR |Pull request #)(\d{1,9})\b")
+_NUMBER_AT_END = re.compile(r" \((?:pull request )?[#!](\d{1,9})\)$")
+_REQUEST_IN_BODY = re.compile(r"^See merge request \S*!(\d{1,9})$", re.MULTILINE)
+# GitHub lists squashed subjects behind a star, and "git merge --squash" indents them.
+_LISTED_SUBJECT = re.compile(r"^(?:\* |Date: .*\n\n {4})(.+)$", re.MULTILINE)
+
+
+class Commit(Struct, gc=False):
+    """A commit. A rebase keeps ``authored`` and renews ``committed``."""
+
+    sha: str
+    parents: list[str]
+    authored: int
+    committed: int
+    author: str
+    subject: str
+    body: str
+
+    @property
+    def is_merge(self) -> bool:
+        """Tell whether it joins several lines of history."""
+        return len(self.parents) > 1
+
+    @property
+    def pull_request(self) -> int | None:
+        """Return the number of the pull request that its message says it merged."""
+        found = (
+            _MERGED_REQUEST.match(self.subject)
+            or _NUMBER_AT_END.search(self.subject)
+            or _REQUEST_IN_BODY.search(self.body)
+        )
+        return int(found[1]) if found else None
+
+    @property
+    def title(self) -> str:
+        """Return the title of what it merged, or else its subject."""
+        if self.is_merge and self.subject.startswith("Merge ") and self.body.strip():
+            return self.body.strip().partition("\n")[0]
+        return _NUMBER_AT_END.sub("", self.subject)
+
+    @property
+    def squashed_subjects(self) -> list[str]:
+        """Return the subjects that the commits which it squashed would have had."""
+        if self.is_merge:
+            return []
+        listed = [subject.strip() for subject in _LISTED_SUBJECT.findall(self.body)]
+        return [*listed, self.title] if self.pull_request else listed
+
+
+def read(repository: Repository, revisions: Iterable[str], since: int = 0) -> list[Commit]:
+    """Return the commits behind some revisions, the latest first, each before its parents.
+
+    Args:
+        repository: Where to look.
+        revisions: Where to start. One that does not exist, as ``HEAD`` at first, is ignored.
+        since: Leave out what was committed before this time.
+    """
+    words = ["log", "-z", "--date-order", "--no-notes", f"--format={_FORMAT}", "--ignore-missing"]
+    if since:
+        words.append(f"--max-age={since // 1000}")
+    output = repository.run(*words, *revisions, "--").decode(errors="replace")
+    return [_commit(record) for record in output.split("\0") if record]
+
+
+def _commit(record: str) -> Commit:
+    sha, parents, authored, committed, author, subject, body = record.split("\n", 6)
+    return Commit(
+        sha=sha,
+        parents=parents.split(),
+        authored=int(authored or 0) * 1000,
+        committed=int(committed or 0) * 1000,
+        author=author,
+        subject=subject,
+        body=body,
+    )
+
+
+def select(repository: Repository, revision: str) -> list[str]:
+    """Return the commits of a range such as ``main..HEAD``, or the one that a name stands for.
+
+    Raises:
+        TargetError: Git does not know it.
+    """
+    try:
+        said = repository.run("rev-list", "--no-walk", "--end-of-options", revision, "--")
+    except (GitError, ValueError):
+        raise TargetError(
+            f"{revision!r} is no commit or range here: give a SHA, or a range such as main..HEAD"
+        ) from None
+    return said.decode().split()
+
+
+def pull_requests(commits: list[Commit]) -> dict[str, Commit]:
+    """Return for each commit the merge or squash of the pull request that brought it in.
+
+    Args:
+        commits: A history, each commit before its parents.
+    """
+    by_sha = {commit.sha: commit for commit in commits}
+    merged_by: dict[str, Commit] = {}
+    seen: set[str] = set()
+    # Depth first, first parents first: what a merge's other parents then reach is new in it.
+    pending: list[tuple[str, Commit | None]] = [(commit.sha, None) for commit in reversed(commits)]
+    while pending:
+        sha, merge = pending.pop()
+        if sha in seen or sha not in by_sha:
+            continue
+        seen.add(sha)
+        commit = by_sha[sha]
+        nearest = commit if commit.pull_request else merge
+        if nearest:
+            merged_by[sha] = nearest
+        pending += ((parent, nearest) for parent in commit.parents[1:])
+        pending += ((parent, merge) for parent in commit.parents[:1])
+    return merged_by

@@ -1,0 +1,121 @@
+"""Running ``git`` so that it only reads, and never uses the network."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import IO
+
+from maestro.errors import MaestroError
+
+_OPTIONS = (
+    *("-c", "core.fsmonitor=false"),
+    *("-c", "core.quotePath=false"),
+    *("-c", "log.showSignature=false"),
+    *("-c", "i18n.logOutputEncoding=UTF-8"),
+    *("-c", "protocol.allow=never"),  # a partial clone would fetch what it lacks
+    "--literal-pathspecs",
+    "--no-optional-locks",
+)
+# Git sets these for its hooks, and they would stand in for the folder that we name.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_DIFF_OPTS")
+_CHUNK = 1 << 20
+
+
+class GitError(MaestroError):
+    """There is no ``git``, no repository, or no such revision."""
+
+
+class Repository:
+    """The repository that a folder lies in.
+
+    Attributes:
+        folder: Where ``git`` is run.
+    """
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    @classmethod
+    def with_history(cls, folder: str) -> "Repository":
+        """Open the repository of a folder at its top, making sure that it has all its commits.
+
+        Raises:
+            GitError: There is no ``git`` or no repository, or the clone is shallow.
+        """
+        said = cls(folder).run("rev-parse", "--is-shallow-repository", "--show-cdup")
+        shallow, _, up = os.fsdecode(said).strip().partition("\n")
+        if shallow == "true":
+            raise GitError("this is a shallow clone: get its history with git fetch --unshallow")
+        return cls(os.path.normpath(os.path.join(os.path.realpath(folder), up)))
+
+    @cached_property
+    def first_commits(self) -> frozenset[str]:
+        """Return the commits with no parent, which every clone shares. Empty if git cannot tell."""
+        try:
+            return frozenset(self.run("rev-list", "--max-parents=0", "--all").decode().split())
+        except GitError:
+            return frozenset()
+
+    def is_shallow(self) -> bool:
+        """Tell whether it lacks the start of its history."""
+        return self.run("rev-parse", "--is-shallow-repository").strip() == b"true"
+
+    def run(self, *words: str, feed: Iterable[str] = ()) -> bytes:
+        """Run a command, with some lines as its input, and return its output.
+
+        Raises:
+            GitError: It could not be started, or it failed.
+        """
+        return b"".join(self.stream(*words, feed=feed))
+
+    def stream(self, *words: str, feed: Iterable[str] = ()) -> Iterator[bytes]:
+        """Yield the output of a command in pieces, as ``run`` would return it whole."""
+        # Files, since git would stall on a full pipe while we wait on another.
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
+            given.writelines(os.fsencode(line) + b"\n" for line in feed)
+            given.seek(0)
+            with self._start(words, given, complaints) as process:
+                assert process.stdout is not None
+                while piece := process.stdout.read(_CHUNK):
+                    yield piece
+            if process.returncode:
+                complaints.seek(0)
+                raise self._failure(complaints.read().decode(errors="replace"))
+
+    def _start(
+        self, words: tuple[str, ...], given: IO[bytes], complaints: IO[bytes]
+    ) -> "subprocess.Popen[bytes]":
+        env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        try:
+            return subprocess.Popen(
+                ["git", "-C", self.folder, *_OPTIONS, *words],
+                env=env | {"LC_ALL": "C", "GIT_NO_LAZY_FETCH": "1", "GIT_FLUSH": "0"},
+                stdin=given,
+                stdout=subprocess.PIPE,
+                stderr=complaints,
+            )
+        except OSError:
+            raise GitError("the git program was not found: install it, or put it on PATH") from None
+
+    def _failure(self, complaints: str) -> GitError:
+        if "not a git repository" in complaints:
+            return GitError(f"{self.folder} is not in a git repository: run this inside one")
+        causes = [line for line in complaints.splitlines() if line.startswith(("fatal", "error"))]
+        cause = causes[0].partition(": ")[2] if causes else complaints.strip()
+        return GitError(f"git failed in {self.folder}: {cause}")
+
+    def files(self, names: Iterable[str]) -> Iterator[bytes | None]:
+        """Yield the content of each object, named by its id or as ``COMMIT:PATH``; None if absent."""
+        output = self.run("cat-file", "--batch", feed=(name.replace("\n", "?") for name in names))
+        start = 0
+        while start < len(output):
+            end = output.index(b"\n", start)
+            size = output[start:end].rpartition(b" ")[2]
+            start = end + 1
+            if size.isdigit():
+                yield output[start : start + int(size)]
+                start += int(size) + 1
+            else:
+                yield None

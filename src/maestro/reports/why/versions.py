@@ -1,0 +1,98 @@
+"""A file on disk, and the versions of it in which its lines first appeared."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+
+from maestro import paths, redact
+from maestro.errors import MaestroError, TargetError
+from maestro.git import blame
+from maestro.git.repository import Repository
+from maestro.reports.why.align import key_of
+from maestro.reports.why.history import FOREVER
+from maestro.reports.why.lines import Line, lines_of, split
+
+MAX_FILE = 16 << 20
+_CLOCK_SLACK = 2000  # git keeps whole seconds
+
+
+class FileVersion:
+    """A file as a commit has it, or as it is on disk.
+
+    Attributes:
+        commit: None for the disk.
+        places: For each wanted line that it brought in, its place on disk and its place here.
+        deadlines: When the edits behind those lines must have been made: by the time that the commit
+            was authored, or failing that, before it was last amended or rebased.
+    """
+
+    def __init__(
+        self, commit: blame.Version | None, places: dict[int, int], texts: list[str]
+    ) -> None:
+        self.commit, self.places, self._texts = commit, places, texts
+        self.deadlines = [FOREVER]
+        if commit:
+            times = {min(commit.authored, commit.committed), commit.committed}
+            self.deadlines = [time + _CLOCK_SLACK for time in sorted(times)]
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Return all its lines."""
+        return lines_of(self._texts)
+
+    @cached_property
+    def wanted_keys(self) -> set[str]:
+        """Return the lines that it brought in, as they are compared."""
+        return {key_of(self._texts[then]) for then in self.places.values()}
+
+
+def masked(path: str, text: str) -> str:
+    """Redact a file as its recorded edits are redacted. Lines stay where they were."""
+    return redact.mask_file(text) if redact.names_secret_file(path) else redact.current().text(text)
+
+
+def read_text(path: str) -> str:
+    """Return a file's text, redacted.
+
+    Raises:
+        MaestroError: It is missing, binary or too large.
+    """
+    if not os.path.isfile(path):
+        raise TargetError(f"{path} is not a file: maestro files lists those that agents changed")
+    if os.path.getsize(path) > MAX_FILE:
+        raise MaestroError(f"{path} is larger than {MAX_FILE >> 20} MB, the most that why reads")
+    if "\0" in (text := paths.read_typed(path)):
+        raise MaestroError(f"{path} is not text, so it has no lines to trace")
+    return masked(path, text)
+
+
+def versions(path: str, texts: list[str], wanted: range) -> list[FileVersion]:
+    """Return the versions that brought in some lines of a file. Each line is in exactly one.
+
+    Args:
+        path: The file.
+        texts: Its lines, redacted.
+        wanted: The places of those to trace.
+    """
+    found = list(_committed(os.path.realpath(path), texts, wanted))
+    uncommitted = set(wanted).difference(*(version.places for version in found))
+    if uncommitted:
+        found.append(FileVersion(None, {place: place for place in uncommitted}, texts))
+    return found
+
+
+def _committed(path: str, texts: list[str], wanted: range) -> Iterator[FileVersion]:
+    if not wanted or not (blamed := blame.blame(path, wanted)):
+        return
+    names = [f"{commit.sha}:{commit.path}" for commit in blamed]
+    contents = Repository(os.path.dirname(path)).files(names)
+    for (commit, places), content in zip(blamed.items(), contents, strict=True):
+        texts_then = split(masked(path, (content or b"").decode(errors="replace")))
+        if all(_is_same(texts[now], texts_then[then : then + 1]) for now, then in places.items()):
+            yield FileVersion(commit, places, texts_then)
+        else:  # git stores it in another form, as with a filter or another encoding
+            yield FileVersion(commit, {now: now for now in places}, texts)
+
+
+def _is_same(line: str, earlier: list[str]) -> bool:
+    return bool(earlier) and "".join(line.split()) == "".join(earlier[0].split())
