@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from maestro.sources.claude.reader import ClaudeReader
 
 _DEFAULT_RETENTION_DAYS = 30
+_XCODE_HOME = "~/Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig"
 _SUFFIXES = (*LINE_LOGS, ".jsonl.record")  # 2.1.358 keeps side calls in the latter
 
 
@@ -25,11 +26,26 @@ def _retention_days(unit: Unit) -> float:
     return _DEFAULT_RETENTION_DAYS
 
 
+def _homes_in_apps(env: Environment, config: str) -> list[str]:
+    """Return the homes that Xcode and Claude Desktop keep, of those that exist."""
+    app_data = [config, "~/Library/Application Support", env.get("APPDATA") or "~/AppData/Roaming"]
+    homes = [finding.absolute(_XCODE_HOME)]
+    for folder in app_data:
+        tasks = finding.absolute(f"{folder}/Claude/local-agent-mode-sessions")
+        if os.path.isdir(tasks):
+            import glob
+
+            # One for each task, below its organisation and account.
+            for pattern in ("*/*/local_*/.claude", "*/*/agent/local_*/.claude"):
+                homes += sorted(glob.glob(os.path.join(glob.escape(tasks), *pattern.split("/"))))
+    return [home for home in homes if os.path.isdir(home)]
+
+
 class ClaudeSource(LineLogSource):
     """Finds and reads the logs of Claude Code."""
 
     name = "claude"
-    version = 1
+    version = 2
     traits = Traits(
         label="Claude Code",
         variable="CLAUDE_CONFIG_DIR",
@@ -42,6 +58,8 @@ class ClaudeSource(LineLogSource):
         """Return the folders of projects."""
         config = env.get("XDG_CONFIG_HOME") or "~/.config"
         homes = finding.folders(env, self.traits.variable, "~/.claude", f"{config}/claude")
+        if not env.get(self.traits.variable, "").strip():
+            homes += _homes_in_apps(env, config)
         return [os.path.join(home, "projects") for home in homes]
 
     def is_log(self, folder: str, name: str) -> bool:

@@ -1,9 +1,13 @@
 """Codex CLI."""
 
 import os
+import zlib
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from maestro.sources.api import Environment, Traits
+from maestro.model import Facts, Notice
+from maestro.sources.api import Environment, Traits, Unit
+from maestro.sources.codex import titles
 from maestro.sources.formats import finding
 from maestro.sources.formats.line_logs import LineLogSource
 
@@ -17,7 +21,7 @@ class CodexSource(LineLogSource):
     """Finds and reads the logs of Codex CLI."""
 
     name = "codex"
-    version = 1
+    version = 2
     traits = Traits(
         label="Codex", variable="CODEX_HOME", resume="codex resume {id}", reads_spans=True
     )
@@ -28,6 +32,18 @@ class CodexSource(LineLogSource):
         return [
             os.path.join(home, name) for home in homes for name in ("sessions", "archived_sessions")
         ]
+
+    def discover(self, root: str, problems: list[Notice]) -> Iterator[Unit]:
+        """Yield the rollouts below a folder. A new title changes a thread's fingerprint."""
+        named = titles.in_home(os.path.dirname(root))
+        for unit in super().discover(root, problems):
+            if named and (title := named.get(titles.thread_in_name(unit.path))):
+                unit = unit._replace(fingerprint=f"{unit.fingerprint}+{zlib.crc32(title.encode())}")
+            yield unit
+
+    def scan(self, unit: Unit, earlier: Facts | None) -> Facts:
+        """Read a rollout's figures. One that held only imported turns left nothing to go on from."""
+        return super().scan(unit, earlier if earlier and earlier.nodes else None)
 
     def recognises(self, row: dict[str, Any]) -> bool:
         """Tell whether a record is one of a rollout."""

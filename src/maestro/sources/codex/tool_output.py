@@ -1,13 +1,21 @@
 """What a Codex tool's output says about its outcome. Outputs have no error flag."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter
+from typing import Any, NamedTuple
 
-from maestro.model import Edit, FileChange
+from maestro.model import Edit, FileChange, as_text
+from maestro.sources.codex.rows import field_of
 from maestro.sources.formats import patches
-from maestro.sources.formats.lines import loads
+from maestro.sources.formats.facts_builder import text_of
+from maestro.sources.formats.lines import object_in
 
+# Matched against the undecoded JSON, which spares a scan the text of most outputs.
+PLAIN_SUCCESS = re.compile(
+    rb'"(?:Chunk ID: \w+\\nWall time: [\d.]+ seconds\\nProcess (?:exited with code 0\\n|running )'
+    rb"|Exit code: 0\\n)"
+)
+RUNNING = re.compile(r'(?:running with (?:session|cell) ID |"session_id": ?)(\w+)')
 _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})\s*$", re.MULTILINE)
 _REFUSAL = re.compile(
     r"(?:\w+ (?:verification )?failed|(?:exec command|patch) rejected|rejected\b|aborted\b|"
@@ -15,34 +23,83 @@ _REFUSAL = re.compile(
     r"(?:collab \w+|tool call) (?:failed|error)|command timed out|[\w/ ]{1,30} failed:)",
     re.IGNORECASE,
 )
+_BODY_MARK = "\nOutput:"
+_LONGEST_BARE_HEADER = 200  # a longer text with no mark is a tool's own output
 _OPERATIONS = {"add": "create", "delete": "delete"}
 
 
-def outcome(output: str) -> tuple[bool, int | None, str]:
+class Outcome(NamedTuple):
+    """How a call ended."""
+
+    failed: bool
+    exit_status: int | None
+    text: str
+
+
+def outcome(output: str) -> Outcome:
     """Return whether a call failed, its exit status if it has one, and its text."""
     if output.startswith("{") and '"exit_code"' in output:
-        wrapper = loads(output)
-        meta = wrapper.get("metadata") if isinstance(wrapper, dict) else None
-        if isinstance(meta, dict) and isinstance(code := meta.get("exit_code"), int):
-            return code != 0, code, str(wrapper.get("output", ""))
-    header, marked, _ = output.partition("\nOutput:")
-    if (marked or len(header) < 200) and (codes := _EXIT.findall(header)):
-        return int(codes[-1]) != 0, int(codes[-1]), output
-    aborted = header.rstrip().endswith("aborted by user") and len(header) < 200
-    return aborted or bool(_REFUSAL.match(header)), None, output
+        wrapper = object_in(output)
+        code = exit_status(field_of(wrapper.get("metadata"), "exit_code"))
+        if code is not None:
+            return Outcome(code != 0, code, str(wrapper.get("output", "")))
+    header, has_body, _ = output.partition(_BODY_MARK)
+    is_short = len(header) < _LONGEST_BARE_HEADER
+    if (has_body or is_short) and (codes := _EXIT.findall(header)):
+        return Outcome(int(codes[-1]) != 0, int(codes[-1]), output)
+    aborted = is_short and header.rstrip().endswith("aborted by user")
+    return Outcome(aborted or bool(_REFUSAL.match(header)), None, output)
 
 
-def reported(changes: Any, folder: str) -> Iterator[FileChange]:
-    """Read the ``changes`` of a ``patch_apply_end`` event or a FileChange item."""
+def exit_status(value: Any) -> int | None:
+    """Return a value only if it can be an exit status."""
+    return value if isinstance(value, int) and abs(value) < 1 << 32 else None
+
+
+def body(output: str) -> str:
+    """Return what a command printed, without the header that Codex put before it."""
+    _, has_body, printed = output.partition(_BODY_MARK)
+    return printed.lstrip("\n") if has_body else output
+
+
+def readable(parts: list[Any]) -> str:
+    """Return the output of a script, with its commands' output taken out of their JSON."""
+    texts = []
+    for text in map(text_of, parts):
+        chunk = object_in(text) if text.startswith('{"chunk_id"') else {}
+        texts.append(as_text(chunk["output"]) if "output" in chunk else text)
+    return "\n".join(filter(None, texts))
+
+
+def reported(
+    changes: Any, folder: str, asked: list[FileChange], with_text: bool
+) -> list[FileChange]:
+    """Read the ``changes`` of a ``patch_apply_end`` event or a FileChange item.
+
+    They are keyed by path, so of a file that the patch named twice they hold only one part.
+    For such a file, what was ``asked`` stands in.
+    """
+    times_named = Counter(change.moved_from or change.path for change in asked)
+    repeated = [one for one in asked if times_named[one.moved_from or one.path] > 1]
+    found = []
     for path, detail in changes.items() if isinstance(changes, dict) else ():
-        operation = _OPERATIONS.get(detail.get("type"), "modify")
-        content = patches.string(detail.get("content"))
-        sides = (content, None) if operation == "delete" else (None, content)
-        edit = Edit(patches.unified(detail.get("unified_diff")), *sides)
-        change = patches.change(path, folder, operation, edit)
-        if moved := patches.string(detail.get("move_path")):
-            change.moved_from, change.path = change.path, patches.absolute(moved, folder)
-        yield change
+        change = _reported_change(path, detail, folder, with_text)
+        if times_named[change.moved_from or change.path] <= 1:
+            found.append(change)
+    return found + repeated
+
+
+def _reported_change(path: str, detail: dict[str, Any], folder: str, with_text: bool) -> FileChange:
+    operation = _OPERATIONS.get(as_text(detail.get("type")), "modify")
+    edit = Edit(patches.unified(detail.get("unified_diff")) if with_text else [])
+    if operation == "delete":
+        edit.before = patches.string(detail.get("content"))
+    else:
+        edit.after = patches.string(detail.get("content"))
+    change = patches.change(path, folder, operation, edit)
+    if moved := patches.string(detail.get("move_path")):
+        change.moved_from, change.path = change.path, patches.absolute(moved, folder)
+    return change
 
 
 def patch_in(name: str, args: Any) -> str:
@@ -51,5 +108,5 @@ def patch_in(name: str, args: Any) -> str:
         args = args.get("input") or args.get("patch") or args.get("command") or args.get("cmd")
     text = "\n".join(map(str, args)) if isinstance(args, list) else patches.string(args) or ""
     lead, found, _ = text.partition("*** Begin Patch")
-    direct = name == "apply_patch" or (name != "exec" and "apply_patch" in lead)
-    return text if found and direct else ""
+    is_applied = name == "apply_patch" or (name != "exec" and "apply_patch" in lead)
+    return text if found and is_applied else ""

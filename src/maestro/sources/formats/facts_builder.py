@@ -21,6 +21,7 @@ from maestro.model import (
 from maestro.sources.formats.tool_calls import refusal_in, subject_of
 
 IMAGE = "[image]"  # stands in a text for each image
+UNIQUE_ID = 20  # shorter ids come from relays, local models and counters, which repeat them
 _MAX_NOTICES = 5
 _MAX_UNKNOWN_TYPES = 50
 _MAX_TYPE_LENGTH = 60

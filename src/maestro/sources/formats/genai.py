@@ -4,12 +4,25 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from maestro.model import Edit, FileChange, as_text
+from maestro.model import Edit, FileChange, ToolKind, as_text
 from maestro.sources.formats import patches
-from maestro.sources.formats.line_reader import text_of
+from maestro.sources.formats.facts_builder import text_of
 
 EDIT_TOOLS = ("write_file", "replace", "edit")
 SHELL = "run_shell_command"
+KINDS: dict[str, ToolKind] = {
+    **dict.fromkeys(("read_file", "read_many_files"), "read"),
+    **dict.fromkeys(("glob", "grep_search", "search_file_content", "list_directory"), "search"),
+    **dict.fromkeys(EDIT_TOOLS, "edit"),
+    **dict.fromkeys(("invoke_agent", "delegate_to_agent", "agent", "task"), "delegate"),
+    **dict.fromkeys(("web_fetch", "web_search", "google_web_search"), "web"),
+    "read_background_output": "wait",
+    SHELL: "shell",
+}
+# What follows this in a prompt is the text of the files that it names with @.
+_REFERENCED_FILES = "--- Content from referenced files ---"
+_INJECTED = ("<session_context>", "<system-reminder>", "<task-notification", "<hook_context>")
+_CREATED = re.compile(r".{0,52}new file")  # said before the path, which may hold anything
 _EXIT = re.compile(r"^Exit Code: (-?\d{1,9})\s*$", re.MULTILINE)
 
 
@@ -22,6 +35,22 @@ def parts(content: Any) -> list[dict[str, Any]]:
 def said(content: Any, thought: bool = False) -> str:
     """Return the plain text of content, or its thoughts."""
     return text_of([part for part in parts(content) if bool(part.get("thought")) == thought])
+
+
+def split_prompt(content: Any) -> tuple[str, str]:
+    """Return what a person typed in a user message, and the text that the CLI added to it."""
+    typed, injected = [], []
+    in_files = False
+    for part in parts(content):
+        text = text_of(part)
+        if in_files or text.lstrip().startswith(_INJECTED):
+            injected.append(text)
+            continue
+        words, mark, files = text.partition(_REFERENCED_FILES)
+        typed.append(words.rstrip() if mark else words)
+        injected.append(mark + files)
+        in_files = bool(mark)
+    return "\n".join(filter(None, typed)), "\n".join(filter(None, injected))
 
 
 def outcome(name: str, status: Any, response: Any) -> tuple[bool, int | None, str]:
@@ -37,21 +66,22 @@ def outcome(name: str, status: Any, response: Any) -> tuple[bool, int | None, st
 
 
 def changes(path: str, folder: str, args: Any, display: Any, text: str) -> Iterator[FileChange]:
-    """Yield the change that a successful edit tool made."""
+    """Yield the change that a successful edit tool made, from its arguments and its display."""
     display = display if isinstance(display, dict) else {}
     args = args if isinstance(args, dict) else {}
     if path := patches.string(display.get("filePath")) or path:
-        new = display.get("isNewFile") or "new file" in text[:60]
+        new = display.get("isNewFile") or _CREATED.match(text)
         edit = Edit(
-            patches.unified(display.get("fileDiff")),
-            "" if new else patches.string(display.get("originalContent")),
-            patches.string(display.get("newContent", args.get("content"))),
-            patches.replacements(args),
+            hunks=patches.unified(display.get("fileDiff")),
+            before="" if new else patches.string(display.get("originalContent")),
+            after=patches.string(display.get("newContent", args.get("content"))),
+            replacements=patches.replacements(args),
         )
         yield patches.change(path, folder, "create" if new else "modify", edit)
 
 
 def target(name: str, args: Any) -> str:
     """Return the file that an edit tool is asked to change."""
-    editing = name in EDIT_TOOLS and isinstance(args, dict)
-    return patches.string(args.get("file_path")) or "" if editing else ""
+    if name not in EDIT_TOOLS or not isinstance(args, dict):
+        return ""
+    return patches.string(args.get("file_path")) or ""

@@ -12,11 +12,23 @@ from maestro.sources.formats import lines
 from maestro.sources.formats.facts_builder import FactsBuilder, note, text_of, touch
 from maestro.sources.formats.line_logs import PACKED, sidecar
 
-__all__ = ["MISSHAPEN", "Count", "LineReader", "note", "only_grew", "text_of", "touch"]
+__all__ = [
+    "MISSHAPEN",
+    "Count",
+    "LineReader",
+    "Number",
+    "note",
+    "only_grew",
+    "text_of",
+    "touch",
+    "whole_number",
+]
 
 Row = TypeVar("Row")
 State = TypeVar("State", bound=msgspec.Struct)
-Count = Annotated[int, msgspec.Meta(ge=0, le=10**11)]
+_MAX_NUMBER = 10**15
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**11)]  # of tokens: sums must fit in 64 bits
+Number = Annotated[int, msgspec.Meta(ge=0, le=_MAX_NUMBER)]
 
 _EDGE = 4096  # bytes at each end of what was read that must be unchanged to read on
 # What a record of the wrong shape raises on its way through a reader.
@@ -29,6 +41,11 @@ MISSHAPEN = (
     OverflowError,
     RecursionError,
 )
+
+
+def whole_number(value: Any, most: int = _MAX_NUMBER) -> int:
+    """Return a value that is a plausible whole number, and 0 for any other."""
+    return value if type(value) is int and 0 <= value <= most else 0
 
 
 class LineReader(FactsBuilder, Generic[Row, State]):
@@ -80,7 +97,8 @@ class LineReader(FactsBuilder, Generic[Row, State]):
         except lines.Unreadable as error:
             note(self.facts, str(error))
         self.finish()
-        self.facts.state = msgspec.msgpack.encode(self.state)
+        if not self.text:
+            self.facts.state = msgspec.msgpack.encode(self.state)
         return self.facts
 
     def read_from(self, file: IO[bytes], stop: int | None) -> None:

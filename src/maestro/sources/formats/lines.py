@@ -138,14 +138,19 @@ def loads(data: Any) -> Any:
         return None
 
 
+def object_in(data: Any) -> dict[str, Any]:
+    """Decode JSON that should be an object; an empty one if it is anything else."""
+    value = loads(data)
+    return value if isinstance(value, dict) else {}
+
+
 def load_file(path: str) -> dict[str, Any]:
     """Return the object in a small JSON file, or an empty one."""
     try:
         with open(path, "rb") as file:
-            value = loads(file.read(CHUNK))
+            return object_in(file.read(CHUNK))
     except OSError:
         return {}
-    return value if isinstance(value, dict) else {}
 
 
 def _encode(value: Any) -> bytes:

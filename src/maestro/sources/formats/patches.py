@@ -9,7 +9,9 @@ from typing import Any
 from maestro.model import Edit, FileChange, Hunk
 
 _HUNK_HEAD = re.compile(r"@@ -(\d+)(?:,(\d+))? ")
-_PATCH_HEAD = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
+_SECTION = re.compile(r"\n\*\*\* (Add File|Update File|Delete File): (.+)")
+_MOVE = re.compile(r"\s*\*\*\* Move to: (.+)")
+_MAX_LINES = 10**9
 _OPERATIONS = {"Add File": "create", "Update File": "modify", "Delete File": "delete"}
 
 
@@ -29,6 +31,11 @@ def change(path: str, folder: str, operation: str, edit: Edit) -> FileChange:
 def string(value: Any) -> str | None:
     """Return a value only if it is a string."""
     return value if isinstance(value, str) else None
+
+
+def line_number(value: Any) -> int | None:
+    """Return a value only if it can be the number of a line."""
+    return value if isinstance(value, int) and 0 <= value < _MAX_LINES else None
 
 
 def replacements(args: dict[str, Any]) -> list[tuple[str, str, bool]]:
@@ -59,24 +66,32 @@ def unified(diff: Any) -> list[Hunk]:
     return hunks
 
 
-def patch(text: str, folder: str) -> Iterator[FileChange]:
-    """Read the changes in Codex's ``apply_patch`` notation, whose hunks have no line numbers."""
-    found: list[tuple[FileChange, Edit]] = []
+def patch(text: str, folder: str, with_text: bool = True) -> Iterator[FileChange]:
+    """Read the changes in Codex's ``apply_patch`` notation, whose hunks have no line numbers.
+
+    Args:
+        text: Anything that holds a patch.
+        folder: What its paths are relative to.
+        with_text: Whether to read the edits too, and not only which files they are to.
+    """
     body = text.partition("*** Begin Patch")[2].partition("\n*** End Patch")[0]
-    for line in body.split("\n"):
-        head = _PATCH_HEAD.match(line)
-        if head and head[1] in _OPERATIONS:
-            edit = Edit([Hunk([])])
-            found.append((one := change(head[2].strip(), folder, _OPERATIONS[head[1]], edit), edit))
-        elif head and found:
-            one.moved_from, one.path = one.path, absolute(head[2].strip(), folder)
-        elif line.startswith("@@") and found:
-            edit.hunks.append(Hunk([]))
-        elif line[:1] in " +-" and found:
-            edit.hunks[-1].lines.append(line or " ")
-    for one, edit in found:
-        edit.hunks = [hunk for hunk in edit.hunks if hunk.lines]
-        if one.operation == "create":
-            edit.after = "".join(line[1:] + "\n" for hunk in edit.hunks for line in hunk.lines)
-            edit.hunks = []
+    _, *pieces = _SECTION.split(body)
+    for verb, path, section in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+        one = FileChange("", "", 0, absolute(path.strip(), folder), _OPERATIONS[verb])
+        if moved := _MOVE.match(section):
+            one.moved_from, one.path = one.path, absolute(moved[1].strip(), folder)
+        if with_text:
+            one.edit = _patch_edit(section, is_new=one.operation == "create")
         yield one
+
+
+def _patch_edit(section: str, is_new: bool) -> Edit:
+    hunks = [Hunk([])]
+    for line in section.split("\n")[1:]:
+        if line.startswith("@@"):
+            hunks.append(Hunk([]))
+        elif line[:1] in " +-":  # an empty line is one of context
+            hunks[-1].lines.append(line or " ")
+    if is_new:
+        return Edit(after="".join(line[1:] + "\n" for hunk in hunks for line in hunk.lines))
+    return Edit([hunk for hunk in hunks if hunk.lines])

@@ -20,7 +20,7 @@ class GeminiSource(LineLogSource):
     """Finds and reads the logs of Gemini CLI."""
 
     name = "gemini"
-    version = 1
+    version = 2
     traits = Traits(
         label="Gemini CLI",
         variable="GEMINI_CLI_HOME",
@@ -32,7 +32,8 @@ class GeminiSource(LineLogSource):
     def roots(self, env: Environment) -> list[str]:
         """Return the folders of projects. The variable replaces the home folder, not ``.gemini``."""
         homes = finding.folders(env, self.traits.variable, "~")
-        return [os.path.join(home, ".gemini", "tmp") for home in homes]
+        sandboxed = [os.path.join(home, ".cache") for home in homes]  # as on macOS
+        return [os.path.join(home, ".gemini", "tmp") for home in [*homes, *sandboxed]]
 
     def is_log(self, folder: str, name: str) -> bool:
         """Tell a session from the other files of a project."""

@@ -9,9 +9,11 @@ import msgspec
 from maestro import clock, paths
 from maestro.model import Edge, Facts, Node, Step, ToolCall, as_text
 from maestro.sources.formats import genai, lines
-from maestro.sources.formats.line_reader import MISSHAPEN, Count, LineReader, note, touch
+from maestro.sources.formats.facts_builder import UNIQUE_ID, elapsed, images_in, note, touch
+from maestro.sources.formats.line_reader import MISSHAPEN, Count, LineReader
 
-_DELEGATING = ("invoke_agent", "delegate_to_agent")
+_SUMMARY = "<state_snapshot>"
+_NOTE_ROLES = {"info": "system", "warning": "system", "error": "error"}
 _ENDED = ("success", "error", "cancelled")
 
 
@@ -30,6 +32,7 @@ class State(msgspec.Struct):
 
     session: str = ""
     time: int = 0
+    asked: int = 0  # when the last prompt or result came
     seen: set[str] = set()  # prompts and notes, since a message is written again when it changes
 
 
@@ -39,6 +42,7 @@ class GeminiReader(LineReader[dict[str, Any], State]):
     source = "gemini"
     decoder = msgspec.json.Decoder(dict[str, Any])
     state_type = State
+    tool_kinds = genai.KINDS
     known = frozenset(("user", "gemini"))
 
     def __init__(self, path: str, facts: Facts, text: bool = False) -> None:
@@ -78,7 +82,10 @@ class GeminiReader(LineReader[dict[str, Any], State]):
     def feed(self, row: dict[str, Any], position: int) -> None:
         """Take in one record. Rewinds and rewrites refund nothing, so they remove nothing."""
         node = self._node(row)
-        for message in row.get("messages") or row.get("$set", {}).get("messages") or ():
+        details = row.get("$set") or row
+        if _is_title(summary := details.get("summary")):
+            node.agent_title = summary.strip()
+        for message in details.get("messages") or ():
             self._message(node, message, position)
         for update in row.get("$patch", {}).get("updates") or ():
             if update.get("toolCalls") or update.get("tokens"):
@@ -103,18 +110,29 @@ class GeminiReader(LineReader[dict[str, Any], State]):
         time = state.time = clock.parse(row.get("timestamp"), state.time)
         touch(node, time)
         id_ = as_text(row.get("id")) or str(position)
-        key = id_ if len(id_) >= 20 else f"{node.id}/{id_}"
-        text = genai.said(row.get("content"))
+        key = id_ if len(id_) >= UNIQUE_ID else f"{node.id}/{id_}"
         if kind == "gemini":
             self._reply(node, key, row, time, position)
-        elif kind not in ("user", "info", "error", "warning"):
+        elif kind != "user" and kind not in _NOTE_ROLES:
             self.unknown(kind)
-        elif text and key not in state.seen:
+        elif key not in state.seen and (text := genai.said(row.get("content"))):
             state.seen.add(key)
-            if kind == "user" and not text.lstrip().startswith("<session_context>"):
-                self.prompt(node.id, text, time, position)
+            state.asked = time
+            if kind != "user":
+                self.say(node.id, _NOTE_ROLES[kind], text, time)
+            elif text.lstrip().startswith(_SUMMARY):
+                self.compacted(node.id, text, time, position)
             else:
-                self.say(node.id, "error" if kind == "error" else "system", text, time)
+                self._user(node, row, time, position)
+
+    def _user(self, node: Node, row: dict[str, Any], time: int, position: int) -> None:
+        typed, injected = genai.split_prompt(row["content"])
+        if displayed := genai.said(row.get("displayContent")):  # as typed, before it was expanded
+            injected = genai.said(row["content"]).replace(displayed, "", 1).strip()
+            typed = displayed
+        self.say(node.id, "system", injected, time)
+        if typed:
+            self.prompt(node.id, typed, time, position, images_in(row["content"]))
 
     def _reply(self, node: Node, key: str, row: dict[str, Any], time: int, position: int) -> None:
         known = self.facts.steps.get(key)
@@ -124,7 +142,9 @@ class GeminiReader(LineReader[dict[str, Any], State]):
             step = Step(key, node.id, time, model, "", position)
             step.cache_read = min(tokens.cached or 0, tokens.input)
             step.input = tokens.input - step.cache_read + (tokens.tool or 0)
-            step.output = tokens.output + (tokens.thoughts or 0)
+            step.reasoning = tokens.thoughts or 0
+            step.output = tokens.output + step.reasoning
+            step.duration = elapsed(self.state.asked, time)
             if step.total:  # all zeros: a turn that ended without reaching the model
                 self.add_step(step)
         thoughts = (
@@ -154,20 +174,32 @@ class GeminiReader(LineReader[dict[str, Any], State]):
         display, args = call.get("resultDisplay"), call.get("args") or {}
         failed, code, text = genai.outcome(tool.name, call["status"], response or display)
         time = clock.parse(call.get("timestamp"), tool.time)
-        self.answer(tool, (failed, code, text), time, position)
+        self.state.asked = max(self.state.asked, time)
+        self.answer(tool, (failed, code, text), time, position, images_in(call.get("result")))
+        if call["status"] == "cancelled":  # nothing but the person cancels a call here
+            tool.refusal = tool.refusal or "declined"
         if not failed and (path := genai.target(tool.name, args)):
             self.changed(
                 tool, genai.changes(path, node.project, args, display, text), time, position
             )
-        if call.get("agentId") or tool.name in _DELEGATING:
-            child, agent = (
-                as_text(call.get("agentId")),
-                as_text(args.get("agent_name")) or tool.name,
+        child = as_text(call.get("agentId"))
+        if child or tool.kind == "delegate":
+            tool.kind = "delegate"  # an agent can also be a tool of its own name
+            edge = Edge(
+                start=node.id,
+                end=child,
+                time=tool.time,
+                via=tool.key,
+                agent=as_text(args.get("agent_name")) or tool.name,
+                task=as_text(args.get("prompt") or args.get("objective") or args.get("request")),
+                refused=failed and not child,
             )
-            task = as_text(args.get("prompt") or args.get("objective") or args.get("request"))
-            edge = Edge(node.id, child, "call", tool.time, tool.key, "", agent, task)
-            edge.refused = failed and not child
             self.facts.edges.append(edge)
+
+
+def _is_title(summary: Any) -> bool:
+    """Tell the one line that the CLI asks a model for from any other answer that it got."""
+    return isinstance(summary, str) and "\n" not in summary.strip() and summary[:1] not in "{["
 
 
 def _project(folder: str, header: dict[str, Any]) -> str:

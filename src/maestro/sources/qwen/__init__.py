@@ -15,7 +15,7 @@ class QwenSource(LineLogSource):
     """Finds and reads the logs of Qwen Code."""
 
     name = "qwen"
-    version = 1
+    version = 2
     traits = Traits(
         label="Qwen Code", variable="QWEN_HOME", resume="qwen --resume {id}", reads_spans=True
     )

@@ -8,9 +8,12 @@ import msgspec
 from maestro import clock
 from maestro.model import COPY, Edge, Node, Step, ToolCall, as_text
 from maestro.sources.formats import genai
-from maestro.sources.formats.line_reader import Count, LineReader, touch
+from maestro.sources.formats.facts_builder import elapsed, images_in, touch
+from maestro.sources.formats.line_reader import Count, LineReader, whole_number
 
-_DELEGATING = ("agent", "task")
+_UNIQUE_CALL_ID = 24
+_NOT_REQUESTS = ("notification", "cron")  # subtypes of a user row that no person typed
+_TELEMETRY_COUNTS = ("input", "output", "thoughts", "cached_content", "total")  # as in Usage
 
 
 class Usage(msgspec.Struct, rename="camel"):
@@ -48,6 +51,7 @@ class State(msgspec.Struct):
 
     step: str = ""
     model: str = ""
+    asked: int = 0  # when the last prompt or result came
     twinless: dict[str, str] = {}  # row type and usage, to the key of a call logged once so far
     waiting: dict[str, tuple[str, str]] = {}  # tool id to its key and the file it edits
 
@@ -58,6 +62,7 @@ class QwenReader(LineReader[Row, State]):
     source = "qwen"
     decoder = msgspec.json.Decoder(Row)
     state_type = State
+    tool_kinds = genai.KINDS
     known = frozenset(("user", "assistant", "tool_result", "system"))
 
     @staticmethod
@@ -71,17 +76,43 @@ class QwenReader(LineReader[Row, State]):
             self.unknown(row.type)
             return
         row.session_id = row.session_id or os.path.basename(self.path).partition(".")[0]
-        node, content = self._node(row, row.session_id, row.agent_id), row.message.get("parts")
+        node = self._node(row, row.session_id, row.agent_id)
         time = clock.parse(row.timestamp, node.ended)
+        if row.type in ("user", "tool_result"):
+            self.state.asked = time
         touch(node, time)
         if row.type == "assistant":
             self._assistant(row, node, time, position)
         elif row.type == "tool_result":
             self._results(row, time, position)
-        elif row.type == "user" and (text := genai.said(content)):
-            self.prompt(node.id, text, time, position)
+        elif row.type == "user":
+            self._user(row, node, time, position)
+        elif row.subtype == "chat_compression":
+            self._compression(row, node, time, position)
+        elif row.subtype == "custom_title":
+            title = as_text(row.system_payload.get("customTitle")).strip()
+            if row.system_payload.get("titleSource") == "auto":
+                node.agent_title = title
+            else:
+                node.user_title = title
         elif row.subtype == "ui_telemetry":
             self._telemetry(row, node, time, position)
+
+    def _user(self, row: Row, node: Node, time: int, position: int) -> None:
+        content = row.message.get("parts")
+        typed, injected = genai.split_prompt(content)
+        if row.subtype in _NOT_REQUESTS:
+            typed, injected = "", genai.said(content)
+        self.say(node.id, "system", injected, time)
+        if typed:
+            self.prompt(node.id, typed, time, position, images_in(content))
+
+    def _compression(self, row: Row, node: Node, time: int, position: int) -> None:
+        """Take in a compaction, whose new history begins with the summary."""
+        history = row.system_payload.get("compressedHistory")
+        summary = genai.said(history[0].get("parts")) if history else ""
+        info = row.system_payload.get("info") or {}
+        self.compacted(node.id, summary, time, position, info.get("triggerReason") != "manual")
 
     def _node(self, row: Row, session: str, agent: str) -> Node:
         if not agent:
@@ -116,6 +147,8 @@ class QwenReader(LineReader[Row, State]):
         inside = usage.total_token_count == prompt + output
         step.input = prompt - step.cache_read
         step.output = output + (0 if inside else usage.thoughts_token_count or 0)
+        step.reasoning = min(usage.thoughts_token_count or 0, step.output)
+        step.duration = elapsed(self.state.asked, time)
         step.inferred = bool(node.parent)
         self._credit(row, step)
         self.add_step(step)
@@ -137,11 +170,12 @@ class QwenReader(LineReader[Row, State]):
             node = self._node(row, session, agent)
             node.label = node.label or as_text(event.get("subagent_task_name"))
             touch(node, time)
-        names = ("input", "output", "thoughts", "cached_content", "total")
-        figures = msgspec.convert([event.get(f"{n}_token_count") or 0 for n in names], list[Count])
+        counts = [event.get(f"{name}_token_count") or 0 for name in _TELEMETRY_COUNTS]
+        figures = msgspec.convert(counts, list[Count])
         row.model = as_text(event.get("model"))
         step = self._step(row, node, Usage(*figures), time, position)
         step.rank = COPY if agent else step.rank
+        self.facts.steps[step.key].duration = whole_number(event.get("duration_ms"), clock.DAY)
 
     def _assistant(self, row: Row, node: Node, time: int, position: int) -> None:
         state, content = self.state, row.message.get("parts")
@@ -155,7 +189,9 @@ class QwenReader(LineReader[Row, State]):
                 continue
             name, args = as_text(call.get("name")), call.get("args") or {}
             id_ = as_text(call.get("id")) or name
-            key = id_ if len(id_) >= 24 and id_ != name else f"{row.uuid}/{number}/{id_}"
+            key = (
+                id_ if len(id_) >= _UNIQUE_CALL_ID and id_ != name else f"{row.uuid}/{number}/{id_}"
+            )
             model = row.model or "unknown"
             tool = ToolCall(key, node.id, time, model, row.git_branch, position, name)
             self._credit(row, tool)
@@ -163,9 +199,17 @@ class QwenReader(LineReader[Row, State]):
                 continue
             self.describe(tool, id_, args, state.step)
             state.waiting[id_] = (key, genai.target(name, args))
-            if name in _DELEGATING and not tool.rank:
-                said = [as_text(args.get(n)) for n in ("description", "subagent_type", "prompt")]
-                self.facts.edges.append(Edge(node.id, "", "call", time, key, *said))  # type: ignore[arg-type]
+            if tool.kind == "delegate" and not tool.rank:
+                edge = Edge(
+                    start=node.id,
+                    end="",
+                    time=time,
+                    via=key,
+                    label=as_text(args.get("description")),
+                    agent=as_text(args.get("subagent_type")),
+                    task=as_text(args.get("prompt")),
+                )
+                self.facts.edges.append(edge)
 
     def _results(self, row: Row, time: int, position: int) -> None:
         detail = row.tool_call_result
@@ -178,7 +222,7 @@ class QwenReader(LineReader[Row, State]):
             failed, code, text = genai.outcome(
                 tool.name, detail.get("status"), answer.get("response")
             )
-            self.answer(tool, (failed, code, text), time, position)
+            self.answer(tool, (failed, code, text), time, position, images_in(answer.get("parts")))
             if path and not failed:
                 display = detail.get("resultDisplay")
                 made = genai.changes(path, row.cwd, tool.exchange.args, display, text)

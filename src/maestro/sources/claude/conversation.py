@@ -1,0 +1,208 @@
+"""The rows of Claude Code's conversation: responses, prompts and results.
+
+These methods run for nearly every line, so they do the common cases in place.
+"""
+
+import os
+
+import msgspec
+
+from maestro import clock
+from maestro.model import COPY, FAILED, FIRST_HAND, SUCCEEDED, Edge, Facts, Step, ToolCall
+from maestro.sources.claude import user_text
+from maestro.sources.claude.rows import Block, Body, Detail, Row, Usage
+from maestro.sources.claude.threads import State, Thread
+from maestro.sources.claude.tools import KINDS, KINDS_WITH_EFFECTS, ToolReader
+from maestro.sources.claude.usage import extra_calls, fill
+from maestro.sources.formats.facts_builder import IMAGE, UNIQUE_ID, elapsed, text_of
+from maestro.sources.formats.line_reader import LineReader
+from maestro.sources.formats.lines import loads
+
+_CALLS = frozenset(("tool_use", "server_tool_use", "mcp_tool_use"))
+_PLACEHOLDER_OUTPUT = 40  # a response that never stopped, with less output, lacks its last figure
+_AGENT_FILE = "agent-"
+
+
+class ConversationReader(LineReader[Row, State]):
+    """The part of the reader that knows assistant and user rows, and whose they are."""
+
+    source = "claude"
+    decoder = msgspec.json.Decoder(Row)
+    state_type = State
+
+    def __init__(self, path: str, facts: Facts, text: bool = False) -> None:
+        super().__init__(path, facts, text)
+        self.tools = ToolReader(facts, text, self.state.pending)
+        self.stem = os.path.basename(path).partition(".")[0]
+        is_agents = self.stem.startswith(_AGENT_FILE)
+        self.agent = self.stem.removeprefix(_AGENT_FILE) if is_agents else ""
+        # The thread of the last row, and the ids by which the next is seen to be of the same.
+        self.last_thread: Thread | None = None
+        self.last_session = self.last_agent = ""
+
+    def thread_of(self, row: Row) -> Thread:
+        """Return the session or sub-agent that a row belongs to, adding it if it is new."""
+        state = self.state
+        session = row.session_id or state.session or self.stem
+        agent = row.agent_id or self.agent
+        if row.is_sidechain and not agent:  # 1.0 names no sub-agent, so its first row does
+            agent = state.sidechains.get(row.parent_uuid or "") or row.uuid[:8] or "side"
+            state.sidechains[row.uuid] = agent
+        id_ = f"{session}:{agent}" if agent else session
+        node = self.node(id_, parent=session if agent else "")
+        node.project = node.project or row.cwd
+        node.started = node.started or clock.parse(row.timestamp)
+        if id_ not in state.threads:
+            if not agent and state.session in state.threads:
+                # Old versions resume by copying rows, under their old session id, into a new log.
+                until = state.threads[state.session].time or 1
+                resumed = Edge(id_, state.session, "import", until=until, borrowed=True)
+                self.facts.edges.append(resumed)
+            state.threads[id_] = Thread(id_)
+        state.session = session
+        thread = state.threads[id_]
+        self.last_thread = thread if node.project and node.started else None
+        self.last_session, self.last_agent = row.session_id, agent
+        return thread
+
+    def advance(self, thread: Thread, row: Row) -> int:
+        """Move a thread on to the time of a row, and return that time."""
+        thread.time = clock.parse(row.timestamp, thread.time)
+        return thread.time
+
+    def assistant(self, row: Row, thread: Thread, position: int, rank: int = FIRST_HAND) -> None:
+        """Merge a row into its response, which is written as one row per content block."""
+        body = row.message
+        if body is None or body.model == "<synthetic>" or row.is_api_error_message:
+            self._synthetic(row, thread)
+            return
+        origin = self._origin(row) if row.request_session_id or row.forked_from else ""
+        if origin:
+            rank = COPY
+        time = clock.parse(row.timestamp, thread.time)
+        key = row.uuid
+        if body.usage:
+            step = self._response(row, body, body.usage, thread, time, position)
+            key = step.key
+            if rank and step.position == position:
+                step.rank, step.origin = rank, origin
+            iterations = body.usage.iterations
+            if iterations and (len(iterations) > 1 or iterations[0].type != "message"):
+                for extra in extra_calls(step, iterations):
+                    self.add_step(extra)
+        thread.time = time
+        if isinstance(body.content, str):
+            self.say(thread.node, "assistant", body.content, time, key)
+            return
+        for block in body.content:
+            if block.type in _CALLS:
+                is_unique = len(block.id) >= UNIQUE_ID
+                own = block.id if is_unique else f"{key}/{block.id}"
+                if own in self.facts.tools:
+                    continue
+                tool = self.facts.tools[own] = ToolCall(
+                    own, thread.node, time, body.model, row.git_branch, position, block.name
+                )
+                tool.kind = KINDS.get(block.name, "other")
+                if rank:
+                    tool.rank, tool.origin = rank, origin
+                is_plain = is_unique and tool.kind not in KINDS_WITH_EFFECTS
+                if self.text or not is_plain or own in self.state.pending.results:
+                    self.tools.call(tool, block, key)
+            elif block.tool_use_id:  # a server-side tool answers inside the response
+                self.tools.result(row, block, thread.node, time, position)
+            elif self.text:
+                self.say(thread.node, "assistant", text_of(loads(block.text)), time, key)
+                self.say(thread.node, "thinking", text_of(loads(block.thinking)), time, key)
+
+    def _response(
+        self, row: Row, body: Body, usage: Usage, thread: Thread, time: int, position: int
+    ) -> Step:
+        """Return the call that a row is a part of, with the fullest usage so far."""
+        id_, request = body.id, row.request_id
+        if request and request == thread.request and id_ == thread.id:
+            key = thread.key
+        elif request and id_ != thread.id and len(id_) >= UNIQUE_ID and not thread.repeats_ids:
+            thread.id, thread.request = id_, request
+            key = thread.key = id_
+        else:
+            key = thread.key_of(row, id_, usage)
+        unfinished = not body.stop_reason and usage.output_tokens < _PLACEHOLDER_OUTPUT
+        step = self.facts.steps.get(key)
+        if step is None:
+            step = Step(key, thread.node, time, body.model, row.git_branch, position)
+            self.facts.steps[key] = fill(step, usage)
+            step.estimated = unfinished
+            step.inferred = not row.uuid and key != id_
+            thread.asked, thread.latest = thread.time, key
+        elif usage.output_tokens > step.output or (step.estimated and not unfinished):
+            step.complete(fill(Step(key, "", 0, "", estimated=unfinished), usage))
+        if key == thread.latest:  # and not a response that is written again later on
+            step.duration = elapsed(thread.asked, time)
+        return step
+
+    def _synthetic(self, row: Row, thread: Thread) -> None:
+        """Add a row that the CLI made up, which is no model call."""
+        time = self.advance(thread, row)
+        if self.text and row.message:
+            said = "\n".join(_texts(row.message.content))
+            failed = row.is_api_error_message or said.startswith("API Error")
+            self.say(thread.node, "error" if failed else "system", said, time)
+
+    def _origin(self, row: Row) -> str:
+        """Return the session that a fork's row says it was copied from."""
+        origin = row.request_session_id or (row.forked_from.session_id if row.forked_from else "")
+        if not origin or origin == row.session_id:
+            return ""
+        return self.node(origin, project=row.cwd, absent=True).id
+
+    def user(self, row: Row, thread: Thread, position: int) -> None:
+        """Take in a user row: results of tools, a request, or text that the CLI put in."""
+        content = row.message.content if row.message else ""
+        time = thread.time = clock.parse(row.timestamp, thread.time)
+        answered = False
+        for block in () if isinstance(content, str) else content:
+            if not (id_ := block.tool_use_id):
+                continue
+            answered = True
+            tool, detail = self.facts.tools.get(id_), row.tool_use_result
+            used_git = isinstance(detail, Detail) and detail.git_operation
+            if tool is None or used_git or id_ in self.state.pending.calls:
+                self.tools.result(row, block, thread.node, time, position)
+            elif not tool.status:  # a scan wants nothing more of an ordinary tool
+                tool.status = FAILED if block.is_error else SUCCEEDED
+                tool.result_position = position
+                tool.duration = elapsed(tool.time, time)
+        if not answered:
+            self._words(row, content, thread, position)
+            return
+        if thread.open and not thread.prompt_tokens:  # nothing else tells its calls apart
+            thread.open = False
+        if self.text:
+            self.say(thread.node, "system", "\n".join(_texts(content)), time)
+
+    def _words(self, row: Row, content: list[Block] | str, thread: Thread, position: int) -> None:
+        parts = _texts(content)
+        images = 0 if isinstance(content, str) else sum(one.type == "image" for one in content)
+        if row.is_compact_summary:
+            self.say(thread.node, "summary", "\n".join(parts), thread.time)
+        elif row.is_meta or user_text.is_from_machine(row.origin):
+            said = "\n".join([*parts, *[IMAGE] * images])
+            self.say(thread.node, "system", said, thread.time, images=images)
+        else:
+            self.typed(parts, images, thread, position)
+        thread.after_caveat = bool(parts) and parts[0].startswith(user_text.LOCAL_COMMAND_CAVEAT)
+
+    def typed(self, parts: list[str], images: int, thread: Thread, position: int) -> None:
+        """Add the request in some texts, if there is one, and the rest as context."""
+        request, injected = user_text.split(parts, thread.after_caveat)
+        self.say(thread.node, "system", injected, thread.time)
+        if request or images:
+            thread.open = False
+            self.prompt(thread.node, request or IMAGE, thread.time, position, images)
+
+
+def _texts(content: list[Block] | str) -> list[str]:
+    if isinstance(content, str):
+        return [content]
+    return [text for block in content if (text := text_of(loads(block.text)))]

@@ -1,0 +1,55 @@
+"""What a reader of Claude Code's logs remembers from line to line, and how it tells calls apart."""
+
+from msgspec import Struct, field
+
+from maestro.sources.claude.rows import Row, Usage
+from maestro.sources.claude.tools import Pending
+from maestro.sources.formats.facts_builder import UNIQUE_ID
+
+
+class Thread(Struct, array_like=True, gc=False):
+    """Where a session or sub-agent has got to, and the response that it is in the middle of."""
+
+    node: str
+    time: int = 0  # of its latest row
+    latest: str = ""  # the key of its latest new response
+    asked: int = 0  # when that was asked for
+    id: str = ""
+    request: str | None = None
+    key: str = ""
+    prompt_tokens: int = 0
+    open: bool = False  # no prompt has come since
+    repeats_ids: bool = False
+    after_caveat: bool = False  # the last row said that a local command follows
+
+    def key_of(self, row: Row, id_: str, usage: Usage) -> str:
+        """Choose a response's identity: its id, unless a relay gives every response the same."""
+        cached = usage.cache_read_input_tokens + usage.cache_creation_input_tokens
+        tokens = usage.input_tokens + cached
+        if id_ == self.id and self.key:
+            if self.open and not row.request_id and tokens == self.prompt_tokens:
+                return self.key
+            self.repeats_ids = True
+        if len(id_) < UNIQUE_ID or self.repeats_ids:
+            place = row.forked_from.message_uuid if row.forked_from else row.uuid
+            self.key = f"{id_}/{tokens}/{place or row.timestamp}"
+        elif row.request_id or id_.startswith("msg_"):
+            self.key = id_
+        else:
+            self.key = f"{id_}/{tokens}"
+        self.id, self.request, self.prompt_tokens, self.open = id_, row.request_id, tokens, True
+        return self.key
+
+
+class State(Struct):
+    """What must be remembered from one line to the next."""
+
+    session: str = ""
+    threads: dict[str, Thread] = {}
+    sidechains: dict[str, str] = {}  # 1.0: row uuid to the sub-agent it belongs to
+    pending: Pending = field(default_factory=Pending)
+    side_model: str = "unknown"  # of the side call that was last sent
+    side_time: int = 0
+    # By session, and redacted. A title can come before the session's first row.
+    user_titles: dict[str, str] = {}
+    agent_titles: dict[str, str] = {}

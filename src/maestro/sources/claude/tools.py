@@ -1,0 +1,188 @@
+"""Claude Code's tool calls: pairing each with its result, and what it edited or started."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from maestro.model import (
+    CommitMade,
+    Edge,
+    Facts,
+    FileChange,
+    PullRequest,
+    ToolCall,
+    ToolKind,
+    as_text,
+)
+from maestro.sources.claude import edits
+from maestro.sources.claude.rows import Block, Detail, Row
+from maestro.sources.formats import patches
+from maestro.sources.formats.facts_builder import FactsBuilder, images_in, text_of
+from maestro.sources.formats.line_reader import whole_number
+from maestro.sources.formats.lines import loads, object_in
+
+KINDS: dict[str, ToolKind] = {
+    **dict.fromkeys(("Read", "NotebookRead"), "read"),
+    **dict.fromkeys(("Grep", "Glob", "LS", "LSP"), "search"),
+    **dict.fromkeys(("Edit", "Write", "MultiEdit", "NotebookEdit"), "edit"),
+    **dict.fromkeys(("Bash", "PowerShell"), "shell"),
+    **dict.fromkeys(("Task", "Agent"), "delegate"),
+    **dict.fromkeys(("WebSearch", "WebFetch", "web_search", "web_fetch"), "web"),
+    **dict.fromkeys(("BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "Sleep"), "wait"),
+}
+# Of other kinds a scan wants only how and when they ended.
+KINDS_WITH_EFFECTS = frozenset(("edit", "delegate", "web"))
+
+_EXIT = re.compile(r"(?:Error: )?Exit code (\d{1,9})")
+_IN_BACKGROUND = re.compile(r"Command (?:running in|was \w+ )[\w ]*background\w* .{0,20}?ID: (\w+)")
+_CREATED = re.compile(rb'"(?:File created|create")')
+_SHA = re.compile(r"[0-9a-f]{4,64}")
+_NO_DETAIL = Detail()
+
+
+class Asked(Struct, array_like=True, gc=False):
+    """What must be remembered of a tool call until its result comes."""
+
+    key: str
+    step: str
+    path: str = ""  # of the file that it edits
+
+
+class Result(Struct, array_like=True, gc=False):
+    """A tool's result. It is stored when it precedes its call, so a scan puts no text in it."""
+
+    time: int
+    position: int
+    failed: bool
+    folder: str
+    created: bool = False
+    agent: str = ""
+    searches: int = 0
+    commit: str = ""
+    content: Any = None
+    detail: Any = None
+
+
+class Pending(Struct):
+    """Calls and results that await each other, by the id that the log gives them."""
+
+    calls: dict[str, Asked] = {}
+    results: dict[str, Result] = {}
+
+
+class ToolReader(FactsBuilder):
+    """Adds tool calls and their effects to the facts of a log."""
+
+    source = "claude"
+    tool_kinds = KINDS
+
+    def __init__(self, facts: Facts, text: bool, pending: Pending) -> None:
+        super().__init__(facts, text)
+        self.pending = pending
+        self.in_background: dict[str, str] = {}  # commands, by the id that they are polled under
+
+    def call(self, tool: ToolCall, block: Block, step: str) -> None:
+        """Take in a new call, which the response with the key ``step`` made."""
+        asked = self.pending.calls[block.id] = Asked(tool.key, step)
+        if tool.kind == "edit":
+            asked.path = edits.target(block.input)
+        elif tool.kind == "delegate":
+            self._delegate(tool, object_in(block.input))
+        if self.text:
+            self.describe(tool, block.id, loads(block.input), step)
+            if tool.kind == "wait":
+                args = object_in(block.input)
+                awaited = as_text(args.get("task_id") or args.get("bash_id"))
+                tool.text.subject = self.in_background.get(awaited, tool.text.subject)
+        if early := self.pending.results.pop(block.id, None):
+            self._pair(tool, block.id, early)
+
+    def result(self, row: Row, block: Block, node: str, time: int, position: int) -> None:
+        """Take in a result. Its call may be further down the log."""
+        id_ = block.tool_use_id
+        asked = self.pending.calls.get(id_)
+        tool = self.facts.tools.get(asked.key if asked else id_)
+        if tool and tool.status:
+            return
+        result = Result(time, position, block.is_error is True, row.cwd)
+        detail = row.tool_use_result if isinstance(row.tool_use_result, Detail) else _NO_DETAIL
+        result.created = bool(_CREATED.match(block.content) or _CREATED.match(detail.type))
+        result.agent = patches.string(detail.agent_id) or ""
+        result.searches = whole_number(detail.search_count, most=1000)
+        if isinstance(detail.git_operation, dict):
+            result.commit = self._git_operation(detail.git_operation, node, time)
+        if row.type == "assistant" and "error_code" in object_in(block.content):
+            result.failed = True  # a server-side tool has no flag
+        if self.text:
+            result.content, result.detail = loads(block.content), detail
+        if tool:
+            self._pair(tool, id_, result)
+        else:
+            self.pending.results[id_] = result
+
+    def pull_request(self, node: str, time: int, number: int, url: str) -> None:
+        """Add a pull request, which the log repeats every few turns."""
+        known = self.facts.pull_requests
+        if number and not any(one.number == number and one.node == node for one in known):
+            known.append(PullRequest(node, time, number, url))
+
+    def _git_operation(self, done: dict[str, Any], node: str, time: int) -> str:
+        """Add the pull request that a command opened, and return the commit that it made."""
+        commit, request = done.get("commit"), done.get("pr")
+        if isinstance(request, dict) and request.get("action") in ("created", "edited", None):
+            number, url = whole_number(request.get("number")), as_text(request.get("url"))
+            self.pull_request(node, time, number, url)
+        sha = as_text(commit.get("sha")) if isinstance(commit, dict) else ""
+        return sha if _SHA.fullmatch(sha) else ""
+
+    def _delegate(self, tool: ToolCall, args: dict[str, Any]) -> None:
+        edge = Edge(
+            start=tool.node,
+            end="",
+            time=tool.time,
+            via=tool.key,
+            label=as_text(args.get("description")),
+            agent=as_text(args.get("subagent_type")),
+            task=as_text(args.get("prompt")),
+        )
+        self.facts.edges.append(edge)
+
+    def _pair(self, tool: ToolCall, id_: str, result: Result) -> None:
+        asked = self.pending.calls.get(id_) or Asked(tool.key, "")
+        if id_ == tool.key:  # any other id is kept, so that a repeated result finds its call
+            self.pending.calls.pop(id_, None)
+        text, exit_status, images = "", None, 0
+        if self.text:
+            text = text_of(result.content) or as_text(result.content or None)
+            images = images_in(result.content)
+            if exited := _EXIT.match(text):
+                exit_status = int(exited[1])
+            elif started := _IN_BACKGROUND.match(text):
+                self.in_background[started[1]] = tool.exchange.subject
+        self.answer(tool, (result.failed, exit_status, text), result.time, result.position, images)
+        if asked.path and not result.failed:
+            self._edited(tool, asked.path, result)
+        elif tool.kind == "delegate":
+            self._delegated(tool, result)
+        elif tool.kind == "web" and asked.step in self.facts.steps:
+            # The request that searched is not logged, so its fee goes to the call that asked.
+            self.facts.steps[asked.step].web_searches += result.searches
+        if result.commit:
+            self.facts.commits.append(CommitMade(tool.node, result.time, tool.key, result.commit))
+
+    def _edited(self, tool: ToolCall, path: str, result: Result) -> None:
+        created = result.created and tool.name == "Write"
+        edit = edits.edit_of(tool.text.args, result.detail) if self.text else None
+        if edit and created:
+            edit.before = ""
+        path = patches.absolute(path, result.folder)
+        change = FileChange("", "", 0, path, "create" if created else "modify", edit=edit)
+        self.changed(tool, [change], result.time, result.position)
+
+    def _delegated(self, tool: ToolCall, result: Result) -> None:
+        edge = next((edge for edge in reversed(self.facts.edges) if edge.via == tool.key), None)
+        if edge and result.agent:
+            edge.end = f"{tool.node.partition(':')[0]}:{result.agent}"
+        elif edge and result.failed:
+            edge.refused = True

@@ -1,0 +1,72 @@
+"""Finding calls in Codex's running totals, which repeat, restart and can be interleaved."""
+
+from msgspec import Struct
+
+from maestro.sources.codex.rows import Usage
+
+Tokens = tuple[int, int, int]  # input with the cache, the cached part of it, and output
+ZERO: Tokens = (0, 0, 0)
+_MAX_COUNTERS = 16
+
+
+def tokens_of(usage: Usage) -> Tokens:
+    """Return the figures by which totals are compared."""
+    return usage.input_tokens, usage.cached_input_tokens or 0, usage.output_tokens
+
+
+def _less(total: Tokens, part: Tokens) -> Tokens:
+    return total[0] - part[0], total[1] - part[1], total[2] - part[2]
+
+
+def add(*parts: Tokens) -> Tokens:
+    """Return the sum of some figures."""
+    inputs, cached, outputs = zip(*parts, strict=True)
+    return sum(inputs), sum(cached), sum(outputs)
+
+
+class Counter(Struct, array_like=True, gc=False):
+    """One running total."""
+
+    total: Tokens
+    # How far the next counter began above this one. If this one never goes on, they are the
+    # same counter, and the rows in between were lost.
+    gap: Tokens = ZERO
+
+
+class RunningTotals(Struct):
+    """The counters of a file. Each process that writes to it keeps its own."""
+
+    counters: list[Counter] = []  # the one that moved last comes last
+
+    @property
+    def latest(self) -> Tokens:
+        """Return the total that moved last."""
+        return self.counters[-1].total if self.counters else ZERO
+
+    def since_latest(self, total: Tokens) -> Usage:
+        """Return the call behind a total, for a row that does not give it."""
+        growth = _less(total, self.latest)
+        fresh, cached, output = growth if min(growth) >= 0 else total
+        return Usage(input_tokens=fresh, cached_input_tokens=cached, output_tokens=output)
+
+    def is_news(self, total: Tokens, last: Tokens) -> bool:
+        """Take in a total and its last call, and tell whether that call is not yet known."""
+        counters, before = self.counters, _less(total, last)
+        if total == self.latest:
+            return False
+        for at in range(len(counters) - 1, -1, -1):
+            if counters[at].total == before:
+                del counters[at]
+                counters.append(Counter(total))
+                return last != ZERO
+        if any(counter.total == total for counter in counters):
+            return False
+        if counters and min(gap := _less(before, self.latest)) >= 0:
+            counters[-1].gap = gap
+        counters.append(Counter(total))
+        del counters[:-_MAX_COUNTERS]
+        return last != ZERO
+
+    def unexplained(self) -> Tokens:
+        """Return what the totals grew by with no row to show for it."""
+        return add(ZERO, *(counter.gap for counter in self.counters))

@@ -1,0 +1,81 @@
+"""What the reader of a rollout remembers from line to line, and which rows are replayed."""
+
+import re
+
+from msgspec import Struct, field
+
+from maestro.sources.codex.running_totals import ZERO, RunningTotals, Tokens
+from maestro.sources.codex.tools import Workplace
+
+_V7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")
+_LATEST_MINTING = 1 << 43  # the year 2248
+_REPLAY_BURST = 1000  # milliseconds in which a new thread's copied context is written
+
+
+def minted(uuid: str) -> int:
+    """Return the time inside a version 7 UUID, or 0 for any other id."""
+    match = _V7.match(uuid)
+    time = int(match[1] + match[2], 16) if match else 0
+    return time if time < _LATEST_MINTING else 0
+
+
+class Header(Struct):
+    """What the first ``session_meta`` says about the thread."""
+
+    thread: str = ""
+    family: str = ""  # the oldest known ancestor
+    forked_from: str = ""
+    continues: str = ""  # the thread whose file holds the history before this one's first row
+    is_subagent: bool = False
+    created: int = 0
+    minted: int = 0
+    opened: int = 0  # when the record was written
+    first_own: int = 0  # the ordinal at which it says that copied context ends
+    writes_records: bool = False  # its version logs each call by its id
+
+    def is_replay(self, turn_minted: int, time: int, ordinal: int | None) -> bool:
+        """Tell whether a row is copied from an ancestor, which gives it a new time.
+
+        ``first_own`` alone is no evidence: ``codex migrate-rollouts`` puts it at the file's end.
+        """
+        if turn_minted and self.minted:
+            return turn_minted < self.minted
+        is_marked = ordinal is not None and ordinal < self.first_own
+        return time <= (self.opened + _REPLAY_BURST if is_marked else self.created)
+
+
+class Turn(Struct):
+    """The turn in progress, and the settings that it runs under."""
+
+    id: str = ""
+    minted: int = 0
+    model: str = "unknown"
+    tier: str = ""
+    is_imported: bool = False  # from another agent's log, where its calls are counted
+    has_request: bool = False
+
+
+class Response(Struct):
+    """The call in progress. Its usage is logged after all that it said."""
+
+    asked: int = 0
+    last_word: int = 0  # 0 until it has said something
+    next_asked: int = 0  # when the last input for the call after it came
+
+
+class State(Struct):
+    """What must be remembered from one line to the next."""
+
+    header: Header = field(default_factory=Header)
+    turn: Turn = field(default_factory=Turn)
+    response: Response = field(default_factory=Response)
+    place: Workplace = field(default_factory=Workplace)
+    totals: RunningTotals = field(default_factory=RunningTotals)
+    billed: Tokens = ZERO  # what this thread's own calls added to the totals
+    has_records: bool = False  # per-call records exist, so running totals are not counted
+    counted: str = ""  # the last step taken from a running total in this turn
+    last_step: str = ""
+    has_echoes: bool = False  # events repeat the prompts
+    unechoed: tuple[str, int, int] | None = None  # a message that may be one: text, time, position
+    last_error: str = ""  # the turn in which one was last logged
+    has_imported: bool = False
