@@ -83,7 +83,7 @@ class GeminiReader(LineReader[dict[str, Any], State]):
         """Take in one record. Rewinds and rewrites refund nothing, so they remove nothing."""
         node = self._node(row)
         details = row.get("$set") or row
-        if _is_title(summary := details.get("summary")):
+        if _is_title(summary := as_text(details.get("summary"))):
             node.agent_title = summary.strip()
         for message in details.get("messages") or ():
             self._message(node, message, position)
@@ -197,9 +197,9 @@ class GeminiReader(LineReader[dict[str, Any], State]):
             self.facts.edges.append(edge)
 
 
-def _is_title(summary: Any) -> bool:
+def _is_title(summary: str) -> bool:
     """Tell the one line that the CLI asks a model for from any other answer that it got."""
-    return isinstance(summary, str) and "\n" not in summary.strip() and summary[:1] not in "{["
+    return bool(summary) and "\n" not in summary.strip() and not summary.startswith("{")
 
 
 def _project(folder: str, header: dict[str, Any]) -> str:
