@@ -12,7 +12,7 @@ from maestro.commands import parser
 from maestro.errors import MaestroError, UsageError
 from maestro.render.terminal import fail
 
-_LONG_RUNNING = ("serve", "mcp", "run", "demo")
+_LONG_RUNNING = ("serve", "mcp", "run", "work", "discuss", "fix", "demo")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,14 +1,18 @@
+import contextlib
+import json
 import os
 import pty
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 
 import maestro
+from maestro.record import command, process
 from maestro.work_session import list_sessions
 from tests.support.logs import Claude
 from tests.support.shop import TAX
@@ -25,7 +29,8 @@ def test_output_input_and_status_pass_through(cli):
         "cat; echo e >&2; exit 3",
         stdin=subprocess.PIPE,
     )
-    assert (run.communicate("hello"), run.returncode) == (("hello", "e\n"), 3)
+    out, err = run.communicate("hello")
+    assert (out, err.splitlines()[0], run.returncode) == ("hello", "e", 3)
     (session,) = list_sessions()
     assert (session.status, session.related_entity) == ("failed", {"issue_id": "42"})
 
@@ -39,10 +44,78 @@ def test_a_terminal_stays_a_terminal(cli):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_signals_reach_the_command(cli, number):
-    run = cli.start("run", "--", "sh", "-c", "echo up; exec sleep 60", stdin=subprocess.DEVNULL)
+    run = cli.start(
+        *("run", "--", "sh", "-c", "echo up; exec sleep 60"),
+        stdin=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # a background job ignores SIGINT
+    )
     run.stdout.readline()
     run.send_signal(number)
     assert (run.wait(), list_sessions()[0].status) == (128 + number, "interrupted")
+
+
+def test_a_signal_that_was_ignored_stays_ignored(cli):
+    run = cli.start(
+        *("run", "--", "sh", "-c", "kill -HUP $$; echo alive"),
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
+    )
+    assert run.communicate()[0] == "alive\n"
+
+
+def test_on_windows_a_launcher_is_found_by_its_bare_name(project, monkeypatch):
+    launcher = project / "agent.cmd"
+    launcher.write_text("#!/bin/sh\necho launched $1")
+    launcher.chmod(0o755)
+    monkeypatch.setattr(process, "_ON_WINDOWS", True)
+    monkeypatch.setattr(shutil, "which", lambda name, path=None: {"agent": str(launcher)}.get(name))
+    assert maestro.run(["agent", "now"], capture_output=True).stdout == "launched now\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "session_type", "entity"),
+    [
+        ("work track cli", "work_track", {"track_id": "cli"}),
+        ("work Phase 2 --entity track_id=cli", "work_phase", {"phase_id": "2", "track_id": "cli"}),
+        ("work --purpose Totals issue 42", "work_issue", {"issue_id": "42"}),
+        ("discuss", "discussion", {}),
+        ("fix", "fix", {}),
+        ("fix 7 --purpose Totals", "fix", {"issue_id": "7"}),
+    ],
+)
+def test_shorthands(cli, line, session_type, entity):
+    cli(*line.split(), "--", "sh", "-c", "exit $#", "--", "--json", "--", status=2)
+    (session,) = list_sessions()
+    assert (session.session_type, session.related_entity) == (session_type, entity)
+
+
+@pytest.mark.parametrize("line", ["fix python agent.py", "fix 7", "work issue -- true", "discuss"])
+def test_a_shorthand_that_lacks_a_part_runs_nothing(cli, line):
+    cli(*line.split(), status=2)
+    assert list_sessions() == []
+
+
+def test_a_run_with_no_call_says_so(cli):
+    cli("run", "--", "true")
+    assert "no model call was recorded" in cli.err
+    cli("run", "--json", "--", "true")
+    assert "no model call" in json.loads(cli.err)["warnings"][0]["message"]
+
+
+def test_a_companion_can_set_the_environment_and_stop_the_command(project):
+    @contextlib.contextmanager
+    def companion(launch):
+        def stop_once_started():
+            while not (launch.child and (project / "seen").exists()):
+                time.sleep(0.01)
+            launch.stop()
+
+        launch.env["NAME"] = "seen"
+        threading.Thread(target=stop_once_started, daemon=True).start()
+        yield
+
+    words = ["sh", "-c", "touch $NAME; exec sleep 60"]
+    result = command.record_command(words, "run", {}, companions=[companion])
+    assert (result.returncode, result.session.status) == (-signal.SIGTERM, "interrupted")
 
 
 def test_a_missing_program(cli):
@@ -68,7 +141,7 @@ def test_an_agents_log_becomes_a_child_counted_once(home, project, cli, shown):
     for log in logs:
         log.time = time.time() - 3
         log.prompt("Go").reply().save()
-    run.communicate("\n")
+    assert run.communicate("\n")[1] == ""
     report = cli.json("prov", list_sessions()[0].session_id)
     assert [(e["to"], e["inferred"]) for e in report["edges"]] == [(logs[0].id, not shown)]
     rows = cli.json("usage", "--by", "entity")["rows"]

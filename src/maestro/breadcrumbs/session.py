@@ -6,6 +6,9 @@ from typing import Any
 
 from maestro import clock
 
+# A recorded command saves its session this often, which bounds when one that was killed ended.
+HEARTBEAT_SECONDS = 30
+
 
 class SessionStatus(enum.StrEnum):
     """Where a session stands."""

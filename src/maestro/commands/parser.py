@@ -13,7 +13,7 @@ _ARGUMENTS = {
     "why": ("why",),
     "answers": ("failures", "search", "files"),
     "work_session": ("wsession", "session", "ws"),
-    "run": ("run",),
+    "run": ("run", "work", "discuss", "fix"),
     "analyze": ("analyze", "mcp"),
     "keep": ("share", "verify", "archive", "forget"),
     "export": ("export", "push"),

@@ -1,28 +1,96 @@
-"""``maestro run``."""
+"""``maestro run``, and its shorthands ``work``, ``discuss`` and ``fix``."""
 
 import sys
 from argparse import Namespace
+from typing import Any
 
-from maestro.errors import UsageError
+from maestro.breadcrumbs.session import SessionType, WorkSession
+from maestro.errors import MaestroError, UsageError
+from maestro.model import Notice
 from maestro.record import command, sessions
 from maestro.render import terminal
+
+# The statuses that a shell gives.
+_NOT_FOUND = 127
+_NOT_EXECUTABLE = 126
+_NOTHING_RECORDED = (
+    "no model call was recorded. Maestro sees coding agents, OpenTelemetry traces, and Python 3.11 "
+    "or later calling through httpx, aiohttp, requests or boto3, unless started with -I, -E or -S"
+)
 
 
 def handle_run(args: Namespace) -> int:
     """Record a command, and exit as it did: with 128 plus the number of a signal that ended it."""
     words = args.words[1:] if args.words[:1] == ["--"] else args.words
+    return _record(args, words, args.type, {})
+
+
+def handle_work(args: Namespace) -> int:
+    """Record a command as work on a track, a phase or an issue."""
+    return _record(args, args.words, f"work_{args.unit}", {f"{args.unit}_id": args.id})
+
+
+def handle_discuss(args: Namespace) -> int:
+    """Record a command as a discussion."""
+    return _record(args, args.words, SessionType.DISCUSSION, {})
+
+
+def handle_fix(args: Namespace) -> int:
+    """Record a command as a fix, perhaps of an issue."""
+    entity = {"issue_id": args.issue} if args.issue else {}
+    return _record(args, args.words, SessionType.FIX, entity)
+
+
+def _companions(args: Namespace) -> list[command.Companion]:
+    """Return what runs beside the command."""
+    return []
+
+
+def _record(args: Namespace, words: list[str], session_type: str, entity: dict[str, Any]) -> int:
     if not words:
-        raise UsageError("nothing to run: try maestro run -- python my_agent.py")
-    entity = {k: v for pair in args.entity for k, v in sessions.entity_from(pair).items()}
+        raise UsageError("nothing to run: end the line with -- COMMAND, such as -- python agent.py")
+    for pair in args.entity:
+        entity |= sessions.entity_from(pair)
     try:
-        result = command.run(words, args.type, entity, purpose=args.purpose)
+        result = command.record_command(
+            words, session_type, entity, purpose=args.purpose, companions=_companions(args)
+        )
     except OSError as error:
-        status = 127 if isinstance(error, FileNotFoundError) else 126
+        status = _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
         return terminal.fail(f"cannot run {words[0]}: {error.strerror}", status)
-    id_ = result.session.session_id
-    if args.json:  # standard output is the command's own
-        report = {"schema": 1, "warnings": [], "session": id_, "exit_status": result.returncode}
+    _report(args, result)
+    return result.returncode if result.returncode >= 0 else command.SIGNAL_BASE - result.returncode
+
+
+def _report(args: Namespace, result: command.RunResult) -> None:
+    """Say how the recording went, on standard error: standard output is the command's own."""
+    from maestro.commands import common
+
+    session = result.session
+    warnings = _gaps(args, session) if session.path else []
+    if args.json:
+        report = {
+            "schema": 1,
+            "warnings": warnings,
+            "session": session.session_id,
+            "exit_status": result.returncode,
+        }
         print(terminal.to_json(report), file=sys.stderr)
-    elif result.session.path and sys.stderr.isatty():
-        print(f"Recorded. To see it: maestro prov {id_[:8]}", file=sys.stderr)
-    return result.returncode if result.returncode >= 0 else 128 - result.returncode
+        return
+    common.warn(warnings)
+    if session.path and sys.stderr.isatty():
+        print(f"Recorded. To see it: maestro prov {session.session_id[:8]}", file=sys.stderr)
+
+
+def _gaps(args: Namespace, session: WorkSession) -> list[Notice]:
+    """Return what the record of a run lacks. Only the index knows which logs belong to it."""
+    from maestro.commands import common
+    from maestro.reports.prov import prov
+
+    try:
+        report = common.ask(args, lambda space: prov(space, session.session_id))
+    except (MaestroError, OSError) as error:  # the command's own status must still be passed on
+        return [Notice(f"what was recorded could not be read back: {error}")]
+    if report.totals.calls:
+        return report.warnings
+    return [Notice(_NOTHING_RECORDED), *report.warnings]

@@ -1,28 +1,22 @@
 """Recording a command: its session, the agents it starts and the files it changes."""
 
+import contextlib
 import os
-import re
 import shlex
-import sys
+import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from maestro import clock
-from maestro.breadcrumbs import settings, work_sessions
-from maestro.breadcrumbs.breadcrumb import Breadcrumb
-from maestro.breadcrumbs.session import SessionStatus, WorkSession, set_status
+from maestro.breadcrumbs import bridge, settings, work_sessions
+from maestro.breadcrumbs.session import HEARTBEAT_SECONDS, SessionStatus, WorkSession, set_status
 from maestro.breadcrumbs.work_sessions import StrPath
-from maestro.record import factory, process, scope, sessions, worktree, writer
+from maestro.record import agents, factory, process, scope, sessions, worktree, writer
 from maestro.record.guard import guarded
 
-HEARTBEAT = 30  # seconds; bounds which sessions a run that was killed can be taken to have started
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_SESSION_ID = re.compile(
-    rb'(?<!\\)"(?:session|thread)_id": ?"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"'
-)
-_MACHINE_OUTPUT = re.compile(r"(?:--output-format=|--|stream-)*json")
+SIGNAL_BASE = 128  # a shell gives this plus the signal's number as the status
+_BOOT_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot")
 
 
 @dataclass
@@ -38,6 +32,30 @@ class RunResult:
     returncode: int
     session: WorkSession
     stdout: str | None = None
+
+
+@dataclass
+class Launch:
+    """A command that is about to run, or is running.
+
+    Attributes:
+        session: The session around it.
+        env: Its environment, which may be changed until it starts.
+        child: Its process, once it has started.
+    """
+
+    session: WorkSession
+    env: dict[str, str]
+    child: process.Child | None = None
+
+    def stop(self) -> None:
+        """Ask the command to end. Any thread may call this."""
+        if self.child:
+            self.child.terminate()
+
+
+# Something that accompanies a recorded command: entered before it starts, left after it ends.
+Companion = Callable[[Launch], contextlib.AbstractContextManager[object]]
 
 
 def run(
@@ -70,83 +88,117 @@ def run(
     Raises:
         OSError: The program cannot be started.
     """
-    words = (
-        shlex.split(command) if isinstance(command, str) else [os.fspath(word) for word in command]
+    words = shlex.split(command) if isinstance(command, str) else list(map(os.fspath, command))
+    about = sessions.entity_from(related_entity) | sessions.entity_from(entity)
+    return record_command(
+        words, session_type, about, purpose=purpose, cwd=cwd, capture_output=capture_output
     )
-    folder, line = os.path.abspath(cwd or "."), shlex.join(words)
+
+
+def record_command(
+    words: list[str],
+    session_type: str,
+    entity: dict[str, Any],
+    *,
+    purpose: str | None = None,
+    cwd: StrPath | None = None,
+    capture_output: bool = False,
+    companions: Sequence[Companion] = (),
+) -> RunResult:
+    """Do what ``run`` does, with companions. Those are left out if recording is disabled."""
+    folder = os.path.abspath(cwd or ".")
     label = purpose or shlex.join([os.path.basename(words[0]), *words[1:]])
-    metadata = {"command": line, "agent_sessions": []}
+    metadata = {"command": shlex.join(words), "agent_sessions": []}
     scope.note_call()
-    with sessions.session(
-        session_type, related_entity, entity=entity, purpose=label, metadata=metadata
-    ) as opened:
+    with sessions.session(session_type, entity, purpose=label, metadata=metadata) as opened:
         opened.cwd = folder
-        watch = _Watch(opened, capture_output)
-        # A terminal stays the command's own, unless its output is meant for machines anyway.
-        piped = capture_output or not os.isatty(1) or any(map(_MACHINE_OUTPUT.fullmatch, words))
-        listen = watch.hear if capture_output or (piped and opened.path) else None
+        launch = Launch(opened, dict(os.environ))
+        watch = _Watch(launch, capture_output)
         if opened.path:
-            watch.save()
-            with worktree.watching(folder) as changes:
-                env = _environment(opened)
-                status = process.execute(words, folder, env, listen, not capture_output, watch.tick)
-            _conclude(opened, line, status, changes)
-        else:  # recording is disabled
-            status = process.execute(words, folder, {**os.environ}, listen, False, lambda: None)
-    output = b"".join(watch.kept).decode(errors="replace") if capture_output else None
-    return RunResult(status, opened, output)
+            launch.env |= _recording_variables(opened)
+            with worktree.watching(folder) as changes, contextlib.ExitStack() as stack:
+                for companion in companions:
+                    stack.enter_context(companion(launch))
+                status = watch.run(words, folder)
+            _conclude(opened, status, changes)
+        else:
+            status = watch.run(words, folder)
+    return RunResult(status, opened, watch.output())
 
 
-def _environment(opened: WorkSession) -> dict[str, str]:
-    boot = os.path.join(_PACKAGE, "record", "boot")
+def _recording_variables(opened: WorkSession) -> dict[str, str]:
+    search_path = filter(None, (_BOOT_FOLDER, os.environ.get("PYTHONPATH")))
     return {
-        **os.environ,
-        scope.VARIABLE: os.path.join(*sessions.place_of(opened)),
-        "PYTHONPATH": os.pathsep.join(filter(None, (boot, os.environ.get("PYTHONPATH")))),
-        "MAESTRO_PACKAGES": os.pathsep.join(
-            [os.path.dirname(_PACKAGE), *filter(None, sys.path[1:])]
-        ),
+        scope.VARIABLE: sessions.place_of(opened).folder,
+        "PYTHONPATH": os.pathsep.join(search_path),
+        bridge.VARIABLE: bridge.address(),
     }
 
 
 class _Watch:
-    """Notes the agents' session ids as they appear in a command's output."""
+    """Runs a command, and keeps its session up to date meanwhile."""
 
-    def __init__(self, opened: WorkSession, keep: bool) -> None:
-        self.opened, self.keep, self.kept = opened, keep, list[bytes]()
-        self.tail, self.saved = b"", time.monotonic()
+    def __init__(self, launch: Launch, capture_output: bool) -> None:
+        self._launch = launch
+        self._session = launch.session
+        self._capture_output = capture_output
+        self._captured: list[bytes] = []
+        self._ids = agents.SessionIds(work_sessions.store_of(launch.session))
+        self._saved_at = 0.0
 
-    def hear(self, data: bytes) -> None:
-        if self.keep:
-            self.kept.append(data)
-        text, known = self.tail + data, self.opened.metadata["agent_sessions"]
-        self.tail = text[-80:]
-        for id_ in dict.fromkeys(found.decode() for found in _SESSION_ID.findall(text)):
-            ours = os.path.isdir(os.path.join(work_sessions.store_of(self.opened), id_))
-            if id_ not in known and not ours and len(known) < 1000:
-                known.append(id_)
-                self.save()
+    def run(self, words: list[str], folder: str) -> int:
+        self._save()
+        echo = not self._capture_output
+        child = process.start(
+            words, folder, self._launch.env, piped=self._listens(words), echo=echo
+        )
+        self._launch.child = child
+        return process.wait(child, hear=self._hear, echo=echo, tick=self._tick)
 
-    def tick(self) -> None:
-        if time.monotonic() - self.saved > HEARTBEAT:
-            self.save()
+    def output(self) -> str | None:
+        return b"".join(self._captured).decode(errors="replace") if self._capture_output else None
 
-    def save(self) -> None:
-        self.saved = time.monotonic()
-        if self.opened.path:
-            work_sessions.save_session(self.opened)
+    def _listens(self, words: list[str]) -> bool:
+        if self._capture_output:
+            return True
+        # A terminal stays the command's own, unless its output is meant for machines anyway.
+        return bool(self._session.path) and (not os.isatty(1) or agents.prints_json(words))
+
+    def _hear(self, data: bytes) -> None:
+        if self._capture_output:
+            self._captured.append(data)
+        if heard := self._ids.new_in(data):
+            self._session.metadata["agent_sessions"] += heard
+            self._save()
+
+    def _tick(self) -> None:
+        if time.monotonic() - self._saved_at > HEARTBEAT_SECONDS:
+            self._save()
+
+    def _save(self) -> None:
+        self._saved_at = time.monotonic()
+        if self._session.path:
+            work_sessions.save_session(self._session)
+
+
+def _ending_signal(status: int) -> int | None:
+    """Return the signal that ended a command, also where a shell passed that on as a status."""
+    if status < 0:
+        return -status
+    number = status - SIGNAL_BASE
+    return number if number in (signal.SIGINT, signal.SIGTERM) else None
 
 
 @guarded
-def _conclude(opened: WorkSession, line: str, status: int, changes: list[dict[str, Any]]) -> None:
+def _conclude(opened: WorkSession, status: int, changes: list[dict[str, Any]]) -> None:
     opened.metadata["exit_status"] = status
-    if status < 0 or status in (130, 143):
-        work_sessions.interrupt_session(opened, f"signal {-status if status < 0 else status - 128}")
+    if number := _ending_signal(status):
+        work_sessions.interrupt_session(opened, f"signal {number}")
     elif status:
         set_status(opened, SessionStatus.FAILED)
-    crumb = Breadcrumb(
-        clock.timestamp(), factory.new_id(), line, f"Exit status {status}", kind="command"
-    )
-    crumb.files_modified, crumb.cwd = changes, opened.cwd
-    factory.account(crumb, None, False, None)
+    crumb = factory.blank("command")
+    crumb.prompt = opened.metadata["command"]
+    crumb.response = f"Exit status {status}"
+    crumb.files_modified = changes
+    crumb.cwd = opened.cwd
     writer.write(crumb, sessions.place_of(opened), settings.current())

@@ -19,6 +19,18 @@ def new_id() -> str:
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
 
 
+def blank(kind: str = "note") -> Breadcrumb:
+    """Return a breadcrumb of this moment that is, so far, no model call."""
+    return Breadcrumb(
+        timestamp=clock.timestamp(),
+        breadcrumb_id=new_id(),
+        kind=kind,
+        usage="none",
+        token_count={"input": 0, "output": 0},
+        cwd=os.getcwd(),
+    )
+
+
 def create_breadcrumb(
     prompt: Any = "",
     response: Any = "",

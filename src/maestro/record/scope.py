@@ -16,6 +16,11 @@ class Place(NamedTuple):
     store: str
     id: str
 
+    @property
+    def folder(self) -> str:
+        """Return the session's folder."""
+        return os.path.join(self.store, self.id)
+
 
 class Frame:
     """A running call of a recorded function, collecting what happens inside it."""

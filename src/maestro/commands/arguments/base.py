@@ -15,6 +15,23 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation would stop working as soon as a later flag shared its start.
         super().__init__(allow_abbrev=False, formatter_class=_formatter, **options)
+        self._has_trailing_command = False
+
+    def trailing_command(self, positionals: str = "") -> None:
+        """Take all that follows ``--`` as ``words``, so that options may stand anywhere before it."""
+        self._has_trailing_command = True
+        self.usage = " ".join(f"%(prog)s [OPTIONS] {positionals} -- COMMAND".split())
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
+        """Parse a line, up to a trailing command if this parser takes one."""
+        if not self._has_trailing_command:
+            return super().parse_known_args(args, namespace)
+        end = args.index("--") if "--" in args else len(args)
+        parsed, unknown = super().parse_known_args(args[:end], namespace)
+        if unknown and end == len(args):
+            self.error("put -- before the command to run")
+        parsed.words = args[end + 1 :]
+        return parsed, unknown
 
     def error(self, message: str) -> NoReturn:
         """Report wrong usage."""

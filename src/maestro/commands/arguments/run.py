@@ -1,16 +1,34 @@
-"""The arguments of ``run``."""
+"""The arguments of ``run`` and its shorthands."""
 
 import argparse
 
-from maestro.commands.arguments.base import Commands, add_command
+from maestro.commands.arguments.base import Commands, Parser, add_command
 
 
 def add(commands: Commands) -> None:
-    """Add ``run`` to the parser."""
-    run = add_command(commands, "run", "run:handle_run", "record a program or an agent")
+    """Add ``run``, ``work``, ``discuss`` and ``fix`` to the parser."""
+    run = _add_recording(commands, "run", "record a program or an agent")
     run.add_argument("--type", default="run", metavar="T", help="the session's type (default: run)")
-    run.add_argument(
+    run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="what to run")
+
+    work = _add_recording(commands, "work", "run, as work on a track, a phase or an issue")
+    work.add_argument("unit", type=str.lower, choices=("track", "phase", "issue"))
+    work.add_argument("id", metavar="ID", help="which one")
+    work.trailing_command("{track,phase,issue} ID")
+
+    discuss = _add_recording(commands, "discuss", "run, as a discussion")
+    discuss.trailing_command()
+
+    fix = _add_recording(commands, "fix", "run, as a fix")
+    fix.add_argument("issue", nargs="?", metavar="ISSUE", help="the issue that it fixes")
+    fix.trailing_command("[ISSUE]")
+
+
+def _add_recording(commands: Commands, name: str, help: str) -> Parser:
+    """Add a command with the options that all four share."""
+    parser = add_command(commands, name, f"run:handle_{name}", help)
+    parser.add_argument(
         "--entity", action="append", default=[], metavar="KEY=VALUE", help="such as issue_id=42"
     )
-    run.add_argument("--purpose", metavar="TEXT", help="a label (default: the command line)")
-    run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="what to run")
+    parser.add_argument("--purpose", metavar="TEXT", help="a label (default: the command line)")
+    return parser
