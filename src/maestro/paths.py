@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from typing import IO
 
+_LONGEST_STEM = 100  # characters of a file's name that go into its temporary one
+
 
 def from_env(variable: str, default: str) -> str:
     """Return the absolute path that a variable names, or else the default."""
@@ -59,6 +61,12 @@ def is_within(path: str, folder: str) -> bool:
 def last_part(path: str) -> str:
     """Return the name at the end of a recorded path, whichever system wrote it."""
     return path.replace("\\", "/").rpartition("/")[2]
+
+
+def printable(path: str | bytes) -> str:
+    """Return a path as text that can be stored and shown, even if it is not UTF-8."""
+    data = path if isinstance(path, bytes) else path.encode(errors="surrogateescape")
+    return data.decode(errors="replace")
 
 
 def stamp(path: str) -> str:
@@ -116,12 +124,36 @@ def make_private(folder: str) -> None:
 
 
 @contextlib.contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Name a file in errors that name none, as those of writing do not."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename is None:
+            error.filename = path
+        raise
+
+
+def _unfinished_prefix(path: str) -> str:
+    folder, name = os.path.split(path)
+    return os.path.join(folder, f".{name[:_LONGEST_STEM]}.")
+
+
+def remove_unfinished(path: str) -> None:
+    """Remove what ``replacing`` left of a file in a process that was killed."""
+    import glob
+
+    for scratch in glob.glob(glob.escape(_unfinished_prefix(path)) + "*.tmp"):
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(scratch)
+
+
+@contextlib.contextmanager
 def replacing(path: str) -> Iterator[IO[bytes]]:
     """Open a private file that takes the place of ``path`` only once it is whole."""
-    folder, name = os.path.split(path)
-    scratch = os.path.join(folder, f".{name[:100]}.{os.urandom(6).hex()}.tmp")
+    scratch = f"{_unfinished_prefix(path)}{os.urandom(6).hex()}.tmp"
     try:
-        with open(scratch, "xb", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
+        with naming(path), open(scratch, "xb", opener=_open_private) as file:
             yield file
         os.replace(scratch, path)
     except BaseException as error:
@@ -132,10 +164,14 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
         raise
 
 
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
 @contextlib.contextmanager
 def output(path: str) -> Iterator[IO[bytes]]:
     """Open a file that the user named: whole or not at all, unless it is a pipe or a device."""
     path = os.path.expanduser(path)
     special = os.path.exists(path) and not os.path.isfile(path)
-    with open(path, "wb") if special else replacing(os.path.realpath(path)) as file:
+    with naming(path), open(path, "wb") if special else replacing(os.path.realpath(path)) as file:
         yield file

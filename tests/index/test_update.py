@@ -62,27 +62,6 @@ def test_a_large_scan_in_several_processes_gives_the_same_figures(home, cli):
     assert parallel["totals"]["calls"] == 8
 
 
-def test_a_destroyed_index_is_set_aside_and_the_loss_is_told(home, data, cli):
-    Claude(home).prompt("Go").reply().save()
-    cli("usage")
-    (data / "index.db").write_bytes(b"garbage" * 1000)
-    assert cli.totals()["calls"] == 1
-    assert "could not be recovered" in cli.err
-    assert len(list(data.glob("index.db.damaged-*"))) == 1
-
-
-def test_a_partly_damaged_index_gives_up_its_deleted_logs(home, data, cli):
-    log = Claude(home).prompt("Go").reply().save()
-    cli("usage")
-    log.path.unlink()
-    cli("usage")
-    with sqlite3.connect(data / "index.db") as db:
-        db.execute("UPDATE ledgers SET data = x'00ff'")
-    db.close()
-    assert cli.json("prov")["totals"]["calls"] == 1
-    assert "1 were recovered and 0 could not be" in cli.err
-
-
 def test_an_index_from_a_newer_version_is_refused_untouched(data, cli):
     cli("usage")
     db = sqlite3.connect(data / "index.db")

@@ -48,6 +48,11 @@ class Filters(NamedTuple):
         """Tell whether some nodes are left out."""
         return bool(self.project or self.source)
 
+    @property
+    def by_time(self) -> bool:
+        """Tell whether some times are left out."""
+        return (self.since, self.until) != (0, _END)
+
     def admits(self, node: Node) -> bool:
         """Tell whether a node is of the wanted source and project."""
         if self.source and node.source != self.source:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from maestro import sources
-from maestro.graph.catalog import is_adopted
 from maestro.graph.task_graph import Graph, prompts_of
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
+from maestro.index.links import is_adopted
 from maestro.model import Ledger, Prompt, Step, Tally, ToolCall
 
 

@@ -1,5 +1,6 @@
 """Opening the index, keeping it up to date, and finding what a target names."""
 
+import contextlib
 import os
 import sqlite3
 from collections.abc import Callable, Iterable
@@ -8,18 +9,20 @@ from typing import TYPE_CHECKING, TypeVar
 
 from maestro import paths, sources
 from maestro.errors import MaestroError, TargetError
-from maestro.index import database, reading
-from maestro.index.reading import Index, Store
-from maestro.index.update import Progress, Sync
-from maestro.model import Facts, Notice
+from maestro.index import control_total, database
+from maestro.index.reading import Damaged, Index, Store, losses
+from maestro.index.update import Progress, Update
+from maestro.model import Notice
 from maestro.sources.api import Unit
 
 if TYPE_CHECKING:
     from maestro.graph.catalog import Catalog
     from maestro.graph.task_graph import Graph
+    from maestro.index.session_rows import SessionRows
 
 T = TypeVar("T")
 LATEST = "latest"
+_ATTEMPTS = 4  # an index that is replaced by another command costs one too
 
 
 class Workspace:
@@ -40,7 +43,8 @@ class Workspace:
         parallel: bool = False,
         progress: Progress | None = None,
     ) -> None:
-        self.store, self.problems = store_, list(problems)
+        self.store = store_
+        self.problems = [_printable(notice) for notice in problems]
         self.parallel, self.progress = parallel, progress
         self.named: dict[str, str] = {}
 
@@ -55,7 +59,18 @@ class Workspace:
         """Return all nodes and edges."""
         from maestro.graph.catalog import Catalog
 
+        if isinstance(self.store, Index) and self.store.is_stored:
+            return Catalog({}, self.store)
         return Catalog(self.store.outlines())
+
+    @cached_property
+    def sessions(self) -> "SessionRows":
+        """Return the nodes as rows, for questions about many of them that need no links."""
+        from maestro.index.session_rows import SessionRows
+
+        if isinstance(self.store, Index):
+            return SessionRows(self.store.db)
+        return SessionRows.of_outlines(self.store.outlines())
 
     @cached_property
     def units(self) -> dict[int, Unit]:
@@ -64,7 +79,7 @@ class Workspace:
 
     def is_empty(self) -> bool:
         """Tell whether this machine has never had anything to read."""
-        return isinstance(self.store, Index) and not self.store.revisions()
+        return isinstance(self.store, Index) and self.store.is_empty()
 
     def warnings(self) -> list[Notice]:
         """Return the warnings that concern all work."""
@@ -80,33 +95,21 @@ class Workspace:
         Raises:
             TargetError: It names nothing, or more than one thing.
         """
-        catalog = self.catalog
         if target in self.named:
             return self.named[target]
         if target is not None and target != LATEST:
             if "://" in target:  # and is not repeated, since it may hold a password
                 raise TargetError("a URL is no target: a database's goes after --db")
             try:
-                return catalog.find(target)
+                return self.catalog.find(target)
             except TargetError:
                 if os.path.isdir(target):
                     raise TargetError(f"{target} is a folder: name a log in it") from None
                 raise
-        tasks = [
-            task
-            for task, members in catalog.members.items()
-            if not all(node.absent for node in members) and (among is None or among(task))
-        ]
-        if not tasks:
-            raise TargetError(nothing_found())
-
-        def recency(task: str) -> tuple[bool, int, str]:
-            asked = any(
-                n.request or n.records or n.kind != "session" for n in catalog.members[task]
-            )
-            return asked, catalog.last_active(task), task
-
-        return max(tasks, key=recency)
+        for task in self.sessions.latest_tasks():
+            if among is None or among(task):
+                return task
+        raise TargetError(nothing_found())
 
     def graph(self, target: str | None) -> "Graph":
         """Return the graph behind a target."""
@@ -127,6 +130,10 @@ class Workspace:
             raise TargetError(f"{target} holds no session" + (f": {why}" if why else ""))
         stem = os.path.basename(unit.path).partition(".")[0]
         self.named[target] = next((node.id for node in nodes if node.id == stem), nodes[0].id)
+
+
+def _printable(notice: Notice) -> Notice:
+    return Notice(paths.printable(notice.message), notice.path and paths.printable(notice.path))
 
 
 def nothing_found() -> str:
@@ -185,9 +192,9 @@ def ask_of(
     """Answer a question of some units alone; a target stands for the first of them."""
     index = Index(database.MEMORY)
     try:
-        sync = Sync(index.db, parallel, remember_prices=False)
-        sync.run(units)
-        space = Workspace(index, sync.problems)
+        update = Update(index, parallel)
+        update.run(units)
+        space = Workspace(index, update.problems)
         if target:
             space.name(target, units[0])
         return question(space)
@@ -206,37 +213,79 @@ def ask_index(
 ) -> T:
     """Bring the user's index up to date with the units below ``scope``, and answer a question."""
 
-    def attempt(path: str, saved: list[tuple[str, str, Facts]]) -> T:
-        index = Index(path)
-        try:
-            sync = Sync(index.db, parallel, progress)
-            if saved:
-                sync.restore(saved)
-            sync.run(units, scope)
+    def attempt(path: str) -> T:
+        with contextlib.closing(Index(path, has_history=True)) as index:
+            update = Update(index, parallel, progress)
+            update.run(units, scope)
             index.freeze()
-            return question(Workspace(index, [*problems, *sync.problems], parallel, progress))
-        finally:
-            index.close()
+            if not control_total.holds(index.db):
+                raise Damaged
+            warnings = [*losses(), *problems, *update.problems]
+            return question(Workspace(index, warnings, parallel, progress))
 
-    path = paths.home("index.db")
+    path = index_path()
     if not _writable(path):
         problems.append(Notice("the index cannot be written, so all logs were read anew", path))
-        return attempt(database.MEMORY, [])
-    identity = paths.inode(path)
+        return attempt(database.MEMORY)
     try:
-        return attempt(path, [])
-    except Exception as error:
-        if not reading.is_damage(error):
-            if isinstance(error, sqlite3.OperationalError):
-                raise MaestroError(
-                    f"{path}: {error}; free some space or set MAESTRO_HOME"
-                ) from None
+        return _recovering(attempt, path, problems)
+    except sqlite3.OperationalError as error:
+        raise MaestroError(f"{path}: {error}; free some space or set MAESTRO_HOME") from None
+
+
+def _recovering(attempt: Callable[[str], T], path: str, problems: list[Notice]) -> T:
+    """Try something on the index, and again on a rebuilt one if that proves damaged."""
+    for _ in range(_ATTEMPTS):
+        inode = paths.inode(path)
+        try:
+            return attempt(path)
+        except MaestroError:
             raise
-    if identity != paths.inode(path):  # another command has replaced it
-        return attempt(path, [])
-    saved, notice = reading.set_aside(path)
-    problems.append(notice)
-    return attempt(path, saved)
+        except Exception as error:
+            from maestro.index import recovery
+
+            if inode is not None and inode != paths.inode(path):
+                continue  # another command has replaced it
+            if isinstance(error, OSError) or not recovery.was_caused_by_damage(error, path):
+                raise
+            problems += recovery.set_aside(path, inode)
+    raise MaestroError(f"{path} is damaged again each time that it is rebuilt: check its disk")
+
+
+def ask_at_once(question: Callable[[Workspace], T], log: str) -> T:
+    """Answer a question about one task without waiting, however much else there is to read.
+
+    Only that task's logs are brought up to date, and not even they while another command writes.
+    If the index lacks the task or is not ready, the workspace has that task alone, and its
+    ``index.is_stored`` is false.
+
+    Args:
+        question: Given the workspace, in which ``log`` is a target.
+        log: The path of the task's log.
+
+    Raises:
+        TargetError: The path is no log, or holds no session.
+    """
+    units = sources.identify(log)
+    if not units:
+        raise TargetError(f"{log} is not a log that Maestro can read")
+    # Whatever is wrong with the index is for a command that has the time to mend or to report.
+    with (
+        contextlib.suppress(Exception),
+        contextlib.closing(Index(index_path(), wait=False)) as index,
+    ):
+        update = Update(index)
+        if update.run_for_task(units):
+            index.freeze()
+            space = Workspace(index, [*losses(), *update.problems])
+            space.name(log, units[0])
+            return question(space)
+    return ask_of(units, question, log)
+
+
+def index_path() -> str:
+    """Return where the user's index is."""
+    return paths.home("index.db")
 
 
 def _writable(path: str) -> bool:

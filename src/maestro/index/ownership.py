@@ -3,13 +3,13 @@
 The result depends on the files alone, never on the order in which they were read.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from maestro import sources
-from maestro.index import bills
+from maestro.index import bills, old_accounts
 from maestro.model import (
     HEARSAY,
     Copy,
@@ -24,7 +24,8 @@ from maestro.model import (
 from maestro.pricing.cards import Card
 
 Item = TypeVar("Item", Step, ToolCall)
-_REQUEST = 300
+_REQUEST_LENGTH = 300
+_CONFLICTS_SHOWN = 5
 
 
 class Member(NamedTuple):
@@ -35,6 +36,14 @@ class Member(NamedTuple):
     source: str
     present: bool
     facts: Facts
+    version: int  # of the source when it read the file
+
+    @property
+    def is_old_account(self) -> bool:
+        """Tell whether it may come from an earlier reader, and cannot be read anew."""
+        if sources.traits(self.source).is_archive:
+            return True
+        return not self.present and self.version != sources.version(self.source)
 
 
 def settle(
@@ -42,6 +51,8 @@ def settle(
 ) -> list[tuple[int, Outline, Ledger]]:
     """Return each file's outline and ledger. The members' facts are used up."""
     members = sorted(members, key=_seniority)
+    if old := [m.facts for m in members if m.is_old_account]:
+        old_accounts.correct(old, [m.facts for m in members if not m.is_old_account])
     steps = _owners([m.facts.steps for m in members], _merge_steps)
     tools = _owners([m.facts.tools for m in members], _merge_tools)
     if archives := [m.facts for m in members if sources.traits(m.source).is_archive]:
@@ -50,9 +61,7 @@ def settle(
         for facts in archives:
             _restore(facts.steps, steps, logged)
             _restore(facts.tools, tools, logged)
-    for model, run in groupby(steps.values(), attrgetter("model")):
-        if (unpriced := [step for step in run if not step.basis]) and (rates := card(model)):
-            rates.price(unpriced)
+    _price(steps.values(), card)
     if any(m.facts.bills for m in members):
         bills.share([m.facts for m in members], steps.values())
     ledgers = [_ledger(m.facts, steps, tools) for m in members]
@@ -62,10 +71,28 @@ def settle(
         for member, ledger in zip(members, ledgers, strict=True)
     ]
     for ledger in ledgers:
-        for items in (ledger.steps, ledger.tools) if ledger.copies else ():
-            for item in items:
-                item.node = item.origin or item.node
+        if ledger.copies:
+            _credit_origins(ledger)
     return settled
+
+
+def _price(steps: Iterable[Step], card: Callable[[str], Card | None]) -> None:
+    """Give calls their list price. For a model with none, a cost that the agent logged stands."""
+    for model, run in groupby(steps, attrgetter("model")):
+        unpriced = [step for step in run if not step.basis]
+        if unpriced and (rates := card(model)):
+            rates.price(unpriced)
+            continue
+        for step in unpriced:
+            if step.cost is not None:
+                step.basis = "logged"
+
+
+def _credit_origins(ledger: Ledger) -> None:
+    """Credit a copy that counts, for want of its original, to the node that made it."""
+    for items in (ledger.steps, ledger.tools):
+        for item in items:
+            item.node = item.origin or item.node
 
 
 def _seniority(member: Member) -> tuple[int, int, bool, list[str], str]:
@@ -182,14 +209,15 @@ def _outline(
             node.hidden = not any(step.node == node.id for step in ledger.steps)
     _name(facts, ledger, {copy.node for copy in ledger.copies if copy.owner != copy.node})
     return Outline(
-        member.path,
-        member.source,
-        member.present,
-        [*facts.nodes.values()],
-        edges,
-        notices,
-        facts.began,
-        facts.limits,
+        path=member.path,
+        source=member.source,
+        present=member.present,
+        nodes=[*facts.nodes.values()],
+        edges=edges,
+        notices=notices,
+        began=facts.began,
+        limits=facts.limits,
+        version=member.version,
     )
 
 
@@ -200,7 +228,7 @@ def _conflicts(facts: Facts, ledger: Ledger, steps: dict[str, Step]) -> list[str
         f"two records of call {step.key} disagree; it is counted once"
         for step in mine
         if step and facts.nodes[step.node].receipt and step.total != steps[step.key].total
-    ][:5]
+    ][:_CONFLICTS_SHOWN]
 
 
 def _name(facts: Facts, ledger: Ledger, heirs: set[str]) -> None:
@@ -216,6 +244,6 @@ def _name(facts: Facts, ledger: Ledger, heirs: set[str]) -> None:
             chosen[prompt.node] = prompt
     for id_, prompt in chosen.items():
         node = facts.nodes[id_]
-        node.request = " ".join(prompt.text[: 4 * _REQUEST].split())[:_REQUEST]
+        node.request = " ".join(prompt.text[: 4 * _REQUEST_LENGTH].split())[:_REQUEST_LENGTH]
         if id_ in heirs and id_ in first and node.kind == "session":
             node.started = max(node.started, prompt.time)

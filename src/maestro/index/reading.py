@@ -1,22 +1,19 @@
-"""Reading the index, and recovering from damage to it."""
+"""Opening and reading the index."""
 
 import contextlib
 import os
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 import msgspec
-from msgspec import msgpack
 
+from maestro import paths
 from maestro.index import database, schema, sums
 from maestro.index.packing import unpack
 from maestro.index.sums import QUARTER, Days
 from maestro.model import Bucket, Edits, Facts, Ledger, Notice, Outline, Tally
 from maestro.sources.api import Unit
-
-_outline = msgpack.Decoder(Outline).decode
 
 
 class Store(Protocol):
@@ -35,27 +32,69 @@ class Store(Protocol):
         """Return the warnings about all files."""
 
 
+class Damaged(Exception):
+    """The index is not as it was written, or has been set aside by another command."""
+
+
 class Index:
     """The local index.
 
     Args:
         path: Its file, or ``database.MEMORY`` for one that is thrown away.
+        has_history: Whether it is the user's own, which takes in the history. One in a file is.
+        wait: Whether it may be created or migrated, which can mean waiting for another command.
+
+    Raises:
+        database.Busy: It is not ready, and ``wait`` is false.
     """
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, *, has_history: bool = False, wait: bool = True) -> None:
         self.path = path
+        self.is_stored = path != database.MEMORY
+        self.has_history = has_history or self.is_stored
+        if self.is_stored and not os.path.exists(path):
+            if not wait:
+                raise database.Busy
+            _create(path)
+        self._inode = paths.inode(path)
+        if self.is_stored and not os.path.getsize(path):
+            raise Damaged
         self.db = database.connect(path)
         try:
             if schema.version(self.db) != len(schema.MIGRATIONS):
-                with database.writing(self.db):
-                    schema.migrate(self.db, path)
+                self._migrate(wait)
         except BaseException:
             self.db.close()
             raise
 
+    def _migrate(self, wait: bool) -> None:
+        if self.is_stored and not schema.version(self.db):
+            raise Damaged
+        if not wait:
+            raise database.Busy
+        with self.writing():
+            schema.migrate(self.db, self.path)
+        if self.is_stored:
+            database.use_small_pages(self.db)
+
     def close(self) -> None:
         """Close the database."""
         self.db.close()
+
+    @contextlib.contextmanager
+    def writing(self, wait: bool = True) -> Iterator[None]:
+        """Keep other commands from the index and its history, and commit everything or nothing.
+
+        Raises:
+            database.Busy: Another command is writing, and ``wait`` is false.
+        """
+        if self.db.in_transaction:  # a snapshot would hold up whoever has the lock
+            self.db.execute("COMMIT")
+        with database.locked(self.path, wait) if self.is_stored else contextlib.nullcontext():
+            if paths.inode(self.path) != self._inode:
+                raise Damaged
+            with database.writing(self.db):
+                yield
 
     def freeze(self) -> None:
         """Make later reads see one state, whatever other commands write meanwhile."""
@@ -64,35 +103,62 @@ class Index:
 
     def revision(self) -> int:
         """Return a number that rises with every change."""
-        row = self.db.execute("SELECT value FROM meta WHERE key = 'revision'").fetchone()
-        return int(row[0]) if row else 0
+        return int(schema.settings(self.db).get("revision", 0))
 
     def identity(self) -> str:
         """Return a random name for this index, since revisions mean nothing in another."""
-        query = "SELECT value FROM meta WHERE key = 'identity'"
-        return str(self.db.execute(query).fetchone()[0])
+        return schema.settings(self.db)["identity"]
+
+    def is_empty(self) -> bool:
+        """Tell whether it has never had a unit."""
+        return self.db.execute("SELECT 1 FROM files").fetchone() is None
 
     def units(self) -> dict[int, Unit]:
-        """Return the files that still exist."""
-        query = "SELECT id, path, source, stamp, member FROM files WHERE present"
+        """Return the units that still exist."""
+        return self._units("true")
+
+    def unit(self, file: int) -> Unit | None:
+        """Return one unit, if it still exists."""
+        return self._units("id = ?", file).get(file)
+
+    def _units(self, condition: str, *values: int) -> dict[int, Unit]:
+        query = (
+            f"SELECT id, path, source, stamp, member, size FROM files WHERE present AND {condition}"
+        )
         return {
-            file: Unit.at(os.fsdecode(address), source, fingerprint, member)
-            for file, address, source, fingerprint, member in self.db.execute(query)
+            file: Unit.at(os.fsdecode(address), source, fingerprint, member)._replace(size=size)
+            for file, address, source, fingerprint, member, size in self.db.execute(query, values)
         }
 
     def revisions(self) -> dict[int, int]:
         """Return the revision at which each file was last settled."""
         return dict(self.db.execute("SELECT id, revision FROM files"))
 
-    def outlines(self) -> dict[int, Outline]:
-        """Return the outline of each file."""
-        return {file: _outline(data) for file, data in self.db.execute("SELECT * FROM outlines")}
+    def outlines(self, but_for: Iterable[int] = ()) -> dict[int, Outline]:
+        """Return the outline of each file, but for some that the caller has."""
+        rows, left_out = self.db.execute("SELECT file, data FROM outlines"), set(but_for)
+        return {file: unpack(data, Outline) for file, data in rows if file not in left_out}
 
-    def outline(self, path: str) -> Outline | None:
-        """Return the outline of one file."""
+    def outline(self, address: str) -> Outline | None:
+        """Return the outline of one unit."""
         query = "SELECT data FROM files JOIN outlines ON file = id WHERE path = ?"
-        row = self.db.execute(query, (os.fsencode(path),)).fetchone()
-        return _outline(row[0]) if row else None
+        row = self.db.execute(query, (os.fsencode(address),)).fetchone()
+        return unpack(row[0], Outline) if row else None
+
+    def family_outlines(self, member: str | int) -> dict[int, Outline]:
+        """Return the outlines of all files that are related to a node, or to a file."""
+        table = "nodes" if isinstance(member, str) else "files"
+        rows = self.db.execute(
+            "SELECT id, data FROM files JOIN outlines ON file = id "
+            f"WHERE family = (SELECT family FROM {table} WHERE id = ?)",
+            (paths.printable(member) if isinstance(member, str) else member,),
+        )
+        return {file: unpack(data, Outline) for file, data in rows}
+
+    def node_ids(self, part: str) -> list[str]:
+        """Return the ids that have some text in them."""
+        rows = self.db.execute("SELECT id FROM nodes WHERE instr(id, ?)", (paths.printable(part),))
+        return [id_ for (id_,) in rows]
 
     def ledgers(self, files: Iterable[int]) -> Iterator[tuple[int, Ledger]]:
         """Yield the ledgers of some files."""
@@ -114,7 +180,7 @@ class Index:
     def editing(self, name: str = "") -> list[int]:
         """Return the files with edits to a path that has this text in it."""
         query = "SELECT file FROM edited WHERE data != '' AND instr(data, ?)"
-        return [file for (file,) in self.db.execute(query, (name,))]
+        return [file for (file,) in self.db.execute(query, (paths.printable(name),))]
 
     def edited(self) -> dict[int, list[str]]:
         """Return the paths that each file has edits to."""
@@ -123,68 +189,65 @@ class Index:
 
     def notices(self) -> list[Notice]:
         """Return the warnings about all files."""
-        rows = self.db.execute("SELECT data FROM files JOIN outlines ON file = id WHERE warned")
-        outlines = (_outline(data) for (data,) in rows)
+        rows = self.db.execute(
+            "SELECT data FROM files CROSS JOIN outlines ON file = id WHERE warned"
+        )
+        outlines = (unpack(data, Outline) for (data,) in rows)
         return sorted(Notice(text, one.path) for one in outlines for text in one.notices)
 
     def buckets(self, since: int, until: int, by: tuple[str, ...], days: Days) -> Iterator[Bucket]:
         """Yield sums over a period, kept apart at least by the given dimensions."""
-        first, last = -(-since // QUARTER), until // QUARTER
+        first, end = -(-since // QUARTER), until // QUARTER
         self.db.create_function("day", 1, days.__getitem__, deterministic=True)
         columns = ", ".join(name if name in by else f"min({name})" for name in Bucket._fields[:4])
-        figures = ", ".join(f"sum({name})" for name in Tally._fields)
         groups = ", ".join("day(quarter)" if name == "day" else name for name in by)
+        table = "sums" if since else "sums NOT INDEXED"  # which is quicker for most of its rows
         for row in self.db.execute(
-            f"SELECT {columns}, {figures} FROM sums WHERE quarter >= ? AND quarter < ? "
+            f"SELECT {columns}, {sums.SQL} FROM {table} WHERE quarter >= ? AND quarter < ? "
             f"GROUP BY {groups}",
-            (first, last),
+            (first, end),
         ):
             yield Bucket(row[0], row[1], row[2], row[3], Tally._make(row[4:]))
-        # A period that starts or ends inside a quarter needs that quarter's calls one by one.
+        yield from self._in_split_quarters(since, until)
+
+    def _in_split_quarters(self, since: int, until: int) -> Iterator[Bucket]:
+        """Yield the sums of the quarters in which a period starts or ends, call by call."""
         split = [edge // QUARTER if edge % QUARTER else None for edge in (since, until)]
-        query = "SELECT DISTINCT file FROM sums WHERE quarter IN (?, ?)"
-        files = [file for (file,) in self.db.execute(query, split)] if any(split) else []
-        for _, ledger in self.ledgers(files):
+        rows = self.db.execute("SELECT DISTINCT file FROM sums WHERE quarter IN (?, ?)", split)
+        for _, ledger in self.ledgers([file for (file,) in rows]):
             steps = [step for step in ledger.steps if since <= step.time < until]
             tools = [tool for tool in ledger.tools if since <= tool.time < until]
             yield from (b for b in sums.buckets(Ledger(steps, tools)) if b.quarter in split)
 
 
+def _create(path: str) -> None:
+    """Put an empty index in place in one step, so that one without tables is known to be damaged."""
+    with database.locked(path), contextlib.closing(database.connect(database.MEMORY)) as db:
+        if os.path.exists(path):
+            return
+        schema.migrate(db, path)
+        database.remove(path)  # the journal of an index that was deleted
+        with paths.replacing(path) as file:
+            file.write(db.serialize())
+
+
 def is_damage(error: BaseException) -> bool:
     """Tell whether an error means that a database of ours is corrupt."""
     if isinstance(error, sqlite3.Error):
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         told = ("no such table", "no such column", "Could not decode", "unsupported file format")
-        corrupt = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        corrupt = database.error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
         return corrupt or str(error).startswith(told)
-    return isinstance(error, msgspec.DecodeError | UnicodeDecodeError)
+    return isinstance(error, Damaged | msgspec.DecodeError | UnicodeDecodeError)
 
 
-def set_aside(path: str) -> tuple[list[tuple[str, str, Facts]], Notice]:
-    """Move a damaged index out of the way.
+def loss_note() -> str:
+    """Return the path of the note that a recovery leaves if it could not save everything."""
+    return paths.home("lost-usage.txt")
 
-    Returns:
-        What could be saved of logs that no longer exist, and a warning that says so.
-    """
-    aside = f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
-    database.remove(path, aside)
-    saved, lost, listed = [], 0, False
-    with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(aside)) as db:
-        db.execute("PRAGMA writable_schema = ON")  # lets a truncated file be read
-        for file, name, source in db.execute("SELECT id, path, source FROM files"):
-            try:
-                if not os.path.exists(name):
-                    (data,) = db.execute(
-                        "SELECT data FROM facts WHERE file = ?", (file,)
-                    ).fetchone()
-                    saved.append((os.fsdecode(name), source, unpack(data, Facts)))
-            except (sqlite3.Error, msgspec.DecodeError, TypeError, ValueError):
-                lost += 1
-        listed = True
-    if listed and not saved and not lost:
-        fate = "every log was still there, so nothing was lost"
-    elif listed:
-        fate = f"of the logs deleted since, {len(saved)} were recovered and {lost} could not be"
-    else:
-        fate = "the usage of any log deleted since, and not archived, could not be recovered"
-    return saved, Notice(f"the index was damaged, so it was set aside and rebuilt; {fate}", aside)
+
+def losses() -> list[Notice]:
+    """Return a warning if a recovery has left such a note."""
+    if not os.path.isfile(loss_note()):
+        return []
+    said = paths.read_typed(loss_note()).strip()
+    return [Notice(f"{said}. Delete this file to dismiss the warning", loss_note())]

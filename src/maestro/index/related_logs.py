@@ -1,11 +1,12 @@
-"""Finding the files that must be settled together, because they may hold the same call.
+"""Finding the files that must be settled together: they share a call, or name the same node.
 
-Each file has the CRC-32 of its keys and node ids. A chance match only makes a group larger.
+Each file has a signature, the CRC-32 of its keys and node ids. A chance match only makes a group
+larger.
 """
 
 import sys
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from zlib import crc32
 
@@ -14,41 +15,62 @@ from maestro.model import Facts
 
 def signature(facts: Facts) -> bytes:
     """Return the hashes by which a file is matched with others."""
-    related = {
-        name for n in facts.nodes.values() if not n.absent for name in (n.id, n.parent) if name
-    }
-    related.update(f"run {bill.run}" for bill in facts.bills)
-    related.update(key for _, key in facts.holds)
-    hashes = array("I", map(crc32, map(str.encode, chain(facts.steps, facts.tools, related))))
+    names = {*facts.nodes}
+    names.update(node.parent for node in facts.nodes.values())
+    names.update(end for edge in facts.edges for end in (edge.start, edge.end))
+    names.update(f"run {bill.run}" for bill in facts.bills)
+    names.update(key for _, key in facts.holds)
+    names.discard("")
+    return hashes_of(chain(facts.steps, facts.tools, names))
+
+
+def hashes_of(names: Iterable[str]) -> bytes:
+    """Return the signature of some keys or ids."""
+    hashes = array("I", map(crc32, map(str.encode, names)))
     if sys.byteorder == "big":
         hashes.byteswap()
     return hashes.tobytes()
 
 
-def groups(signatures: dict[int, bytes], changed: Iterable[int], stale: bytes) -> list[list[int]]:
-    """Return every group of related files that has a changed one in it.
+def _hashes(signature: bytes) -> memoryview:
+    return memoryview(signature).cast("I")
 
-    Args:
-        signatures: Of every file in the index.
-        changed: The files to start from.
-        stale: Hashes that changed or removed files no longer have; their holders are affected too.
-    """
-    rest = {file: memoryview(data).cast("I") for file, data in signatures.items()}
-    found = {file: rest.pop(file) for file in changed if file in rest}
-    fresh = [*found.values(), memoryview(stale).cast("I")]
-    while rest and (wanted := set(chain.from_iterable(fresh))):
-        hits = [file for file, hashes in rest.items() if not wanted.isdisjoint(hashes)]
-        fresh = [found.setdefault(file, rest.pop(file)) for file in hits]
 
-    group_of: dict[int, list[int]] = {}
+def sharing(wanted: Iterable[bytes], others: Iterable[tuple[int, bytes]]) -> Iterator[int]:
+    """Yield the other files whose signatures have something in common with the wanted ones."""
+    hashes = set(chain.from_iterable(map(_hashes, wanted)))
+    for file, theirs in others:
+        if not hashes.isdisjoint(_hashes(theirs)):
+            yield file
+
+
+class Groups:
+    """Sets of files, which can be joined."""
+
+    def __init__(self) -> None:
+        self._group_of: dict[int, list[int]] = {}
+
+    def join(self, file: int, others: Iterable[int] = ()) -> None:
+        """Put a file, and all that is grouped with some others, into one group."""
+        group = self._group_of.setdefault(file, [file])
+        for other in others:
+            theirs = self._group_of.setdefault(other, [other])
+            if theirs is not group:
+                smaller, group = sorted((theirs, group), key=len)
+                group += smaller
+                self._group_of.update(dict.fromkeys(smaller, group))
+
+    def all(self) -> list[list[int]]:
+        """Return each group once."""
+        return list({id(group): group for group in self._group_of.values()}.values())
+
+
+def groups(signatures: dict[int, bytes]) -> Groups:
+    """Sort files into groups that have nothing in common."""
+    found = Groups()
     holder: dict[int, int] = {}
-    for file, hashes in found.items():
-        mine = dict.fromkeys(hashes, file)
-        group = group_of[file] = [file]
-        for other in {holder[shared] for shared in holder.keys() & mine.keys()}:
-            if (theirs := group_of[other]) is not group:
-                small, group = sorted((theirs, group), key=len)
-                group += small
-                group_of.update(dict.fromkeys(small, group))
+    for file, data in signatures.items():
+        mine = dict.fromkeys(_hashes(data), file)
+        found.join(file, {holder[shared] for shared in holder.keys() & mine.keys()})
         holder.update(mine)
-    return list({id(group): group for group in group_of.values()}.values())
+    return found

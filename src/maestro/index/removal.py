@@ -1,16 +1,20 @@
 """Removing units from the index so that no trace of them stays."""
 
-from maestro.index import database
+from maestro.index import database, recovery
+from maestro.index.change import Change
 from maestro.index.reading import Index
-from maestro.index.update import Sync
 
 
 def remove_units(index: Index, files: list[int]) -> bool:
-    """Remove some units from the index and its history.
+    """Remove some units from the index and its history, and delete the indexes that were set aside.
 
     Returns:
         False if another command has the index open, so that its journal is cleared only later.
     """
     index.db.execute("PRAGMA secure_delete = ON")
-    Sync(index.db).drop(files)
+    with index.writing():
+        Change(index).remove(files)
+        if files and index.is_stored:
+            for path in recovery.set_aside_indexes(index.path):
+                database.remove(path)
     return database.scrub(index.db)

@@ -1,12 +1,13 @@
 """The tables of the index, as a list of migrations. The version is the number applied.
 
-Records are stored per file as MessagePack, since a row per call would double the time of a first
-scan. ``sums`` is what lists and reports by period read.
+A unit's ``facts`` are what was read, and all other tables are worked out from them. Records are
+packed by file, so that a first scan need not write a row for each call.
 """
 
 import sqlite3
 
 from maestro.errors import MaestroError
+from maestro.model import Tally
 
 
 def _first(db: sqlite3.Connection) -> None:
@@ -34,12 +35,69 @@ def _first(db: sqlite3.Connection) -> None:
 
 
 def _second(db: sqlite3.Connection) -> None:
-    # From here on ``path`` holds a unit's address, which ends in its member if it has one.
-    db.execute("ALTER TABLE files ADD COLUMN member TEXT NOT NULL DEFAULT ''")
+    """Add reader versions and rows. What is dropped is worked out again by the next update."""
+    figures = ", ".join(f"{name} INTEGER NOT NULL" for name in Tally._fields)
+    for table in ("keys", "outlines", "ledgers", "edited"):
+        db.execute(f"DELETE FROM {table}")
+    for statement in (
+        # From here on ``path`` holds a unit's address, which ends in its member if it has one.
+        "ALTER TABLE files ADD COLUMN member TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE files ADD COLUMN version INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE files ADD COLUMN size INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE files ADD COLUMN family INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE files ADD COLUMN must_reread INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE files ADD COLUMN must_compare INTEGER NOT NULL DEFAULT 0",
+        "UPDATE files SET size = CAST(stamp AS INTEGER), family = id",
+        "CREATE INDEX files_by_family ON files (family)",
+        "CREATE INDEX files_with_warnings ON files (id) WHERE warned",
+        "DROP TABLE sums",
+        f"""CREATE TABLE sums (
+            file INTEGER NOT NULL, node TEXT NOT NULL, quarter INTEGER NOT NULL,
+            model TEXT NOT NULL, branch TEXT NOT NULL, {figures})""",
+        "CREATE INDEX sums_by_file ON sums (file)",
+        "CREATE INDEX sums_by_node ON sums (node)",
+        "CREATE INDEX sums_by_quarter ON sums (quarter)",
+        # The columns are described in ``node_rows.NodeRow``.
+        """CREATE TABLE nodes (
+            id TEXT NOT NULL UNIQUE, family INTEGER NOT NULL, task TEXT NOT NULL,
+            place INTEGER NOT NULL, below INTEGER NOT NULL, agents INTEGER NOT NULL,
+            last_active INTEGER NOT NULL, asked INTEGER NOT NULL, logged INTEGER NOT NULL,
+            source TEXT NOT NULL, project TEXT NOT NULL, remote TEXT NOT NULL,
+            agent TEXT NOT NULL, status TEXT NOT NULL, entity TEXT NOT NULL,
+            started INTEGER NOT NULL, ended INTEGER NOT NULL, absent INTEGER NOT NULL,
+            adopts INTEGER NOT NULL, task_entity TEXT NOT NULL, data BLOB NOT NULL)""",
+        "CREATE INDEX nodes_by_family ON nodes (family)",
+        "CREATE INDEX nodes_by_task ON nodes (task, place)",
+        "CREATE INDEX tasks_by_time ON nodes (last_active, id, absent, ended) WHERE place = 0",
+        "CREATE INDEX commands ON nodes (ended) WHERE adopts",
+        # These three are filled when they are first asked for: see ``call_rows``.
+        "CREATE TABLE tabulated (task TEXT PRIMARY KEY) WITHOUT ROWID",
+        """CREATE TABLE calls (
+            task TEXT NOT NULL, request INTEGER NOT NULL, node TEXT NOT NULL, key TEXT NOT NULL,
+            time INTEGER NOT NULL, model TEXT NOT NULL, branch TEXT NOT NULL,
+            tokens INTEGER NOT NULL, cost INTEGER, data BLOB NOT NULL)""",
+        "CREATE INDEX calls_by_task ON calls (task)",
+        f"""CREATE TABLE requests (
+            task TEXT NOT NULL, node TEXT NOT NULL, time INTEGER NOT NULL, text TEXT NOT NULL,
+            {figures})""",
+        "CREATE INDEX requests_by_task ON requests (task)",
+    ):
+        db.execute(statement)
 
 
 MIGRATIONS = [_first, _second]
-PER_FILE = ("facts", "keys", "outlines", "ledgers", "edited", "sums")
+PER_FILE = ("facts", "keys", "outlines", "ledgers", "edited")
+PER_TASK = ("tabulated", "calls", "requests")
+
+
+def settings(db: sqlite3.Connection) -> dict[str, str]:
+    """Return the single values that an index keeps, by name."""
+    return dict(db.execute("SELECT key, value FROM meta"))
+
+
+def remember(db: sqlite3.Connection, **values: str | int) -> None:
+    """Store some single values."""
+    db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
 
 
 def version(db: sqlite3.Connection) -> int:

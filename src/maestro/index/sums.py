@@ -10,6 +10,7 @@ from maestro.model import FAILED, Bucket, Ledger, Step, Tally, ToolCall
 
 QUARTER = 900_000  # every time zone's offset is a whole number of these
 ZERO = Tally()
+SQL = ", ".join(f"coalesce(sum({name}), 0)" for name in Tally._fields)  # gives a Tally
 
 
 class Days(dict[int, int]):

@@ -8,9 +8,14 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+_WAITING_PER_CORE = 24  # batches; bounds the memory that results wait in
 
 
 def cores() -> int:
@@ -26,7 +31,7 @@ def pool(wanted: bool) -> Iterator[Map]:
         yield map
         return
     import multiprocessing
-    from concurrent.futures import Future, ProcessPoolExecutor
+    from concurrent.futures import ProcessPoolExecutor
 
     forks = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if forks else "spawn")
@@ -35,20 +40,37 @@ def pool(wanted: bool) -> Iterator[Map]:
     except (OSError, NotImplementedError):  # no semaphores, as in some sandboxes
         yield map
         return
-
-    def spread(function: Callable[[Any], Any], batches: Iterable[Any]) -> Iterator[Any]:
-        running: deque[Future[Any]] = deque()
-        for batch in batches:
-            running.append(executor.submit(function, batch))
-            if len(running) > 24 * count:  # bounds the memory that results wait in
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-
     try:
-        yield spread
+        yield partial(_spread, executor)
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+def _spread(
+    executor: "Executor", function: Callable[[Any], Any], batches: Iterable[Any]
+) -> Iterator[Any]:
+    """Map in order. If a worker is killed, as for want of memory, this process does the rest."""
+    from concurrent.futures import BrokenExecutor
+
+    running: deque[tuple[Any, Future[Any] | None]] = deque()
+
+    def oldest_result() -> Any:
+        batch, future = running.popleft()
+        if future:
+            with contextlib.suppress(BrokenExecutor):
+                return future.result()
+        return function(batch)
+
+    most = _WAITING_PER_CORE * cores()
+    for batch in batches:
+        try:
+            running.append((batch, executor.submit(function, batch)))
+        except (BrokenExecutor, OSError):
+            running.append((batch, None))
+        if len(running) > most:
+            yield oldest_result()
+    while running:
+        yield oldest_result()
 
 
 def _start_worker() -> None:

@@ -138,7 +138,7 @@ def calls(graph: Graph) -> list[Call]:
     """List a graph's calls in order of time, each with every place it was seen."""
     catalog = graph.catalog
     seen: dict[str, list[Sighting]] = defaultdict(list)
-    forks = (e.start for edges in catalog.edges.values() for e in edges if e.end in graph.nodes)
+    forks = (edge.start for edge in catalog.edges_into(graph.nodes))
     graph.load(forks)  # they are not behind the root, but hold copies of its calls
     for file, ledger in sorted(graph.ledgers.items(), key=lambda f: catalog.outlines[f[0]].path):
         path = catalog.outlines[file].path

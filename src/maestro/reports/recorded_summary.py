@@ -23,7 +23,7 @@ def summary(root: str, session_id: str) -> dict[str, Any]:
         storage.register(root)
 
         def outlined(space: workspace.Workspace) -> list[Node]:
-            outlines = (space.index.outline(unit.path) for unit in units)
+            outlines = (space.index.outline(unit.address) for unit in units)
             return [node for outline in outlines if outline for node in outline.nodes]
 
         parts = workspace.ask_index(

@@ -5,11 +5,13 @@ from collections import Counter, defaultdict
 from msgspec import Struct
 
 from maestro import clock
-from maestro.graph.catalog import Catalog, short_id
+from maestro.graph.catalog import label_of, short_id
 from maestro.graph.filters import Filters
 from maestro.graph.totals import Totals, totals
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
+from maestro.index.reading import Index
+from maestro.index.session_rows import Order, Selection
 from maestro.model import Node, Report, Tally
 from maestro.reports.usage import select
 
@@ -55,76 +57,62 @@ class SessionDetail(Report):
     logs: list[str]
 
 
-def _row(catalog: Catalog, node: Node, ended: int, agents: int, tally: Tally) -> SessionRow:
+def _row(node: Node, last_active: int, agents: int, tally: Tally) -> SessionRow:
     return SessionRow(
-        node.id,
-        short_id(node.id),
-        node.kind,
-        node.source,
-        catalog.label(node.id),
-        node.agent or None,
-        node.status or None,
-        node.entity or None,
-        node.project or None,
-        clock.iso(node.started),
-        clock.iso(ended),
-        agents,
-        totals(tally),
+        id=node.id,
+        short_id=short_id(node.id),
+        kind=node.kind,
+        source=node.source,
+        label=label_of(node),
+        type=node.agent or None,
+        status=node.status or None,
+        entity=node.entity or None,
+        project=node.project or None,
+        started=clock.iso(node.started),
+        ended=clock.iso(last_active),
+        agents=agents,
+        totals=totals(tally),
     )
 
 
 def list_sessions(
-    space: Workspace, filters: Filters, limit: int | None = None, **wanted: str | None
+    space: Workspace,
+    filters: Filters,
+    limit: int | None = None,
+    *,
+    offset: int = 0,
+    order: Order = "time",
+    agent: str | None = None,
+    status: str | None = None,
+    entity: str | None = None,
 ) -> SessionList:
     """List the tasks with work that passes the filters, and the totals of that work.
+
+    With ``agent``, ``status`` or ``entity``, the rows are the outermost sessions that have them
+    all, at any depth.
 
     Args:
         space: Where to look.
         filters: The period, project and source.
         limit: The most rows to give.
-        **wanted: A value that ``agent``, ``status`` or ``entity`` must have. Then the rows are
-            the outermost sessions that have them all, at any depth.
+        offset: How many rows to skip.
+        order: The latest first, or the dearest.
+        agent: The kind of sub-agent, or the type of session.
+        status: The session's status.
+        entity: A pair such as ``issue_id=42``, or its value alone.
     """
-    catalog, top_of = space.catalog, dict[str, str]()
-    members: dict[str, list[Node]] = defaultdict(list)
-    tests = [(name, value) for name, value in wanted.items() if value]
-    for id_ in catalog.task_of:  # parents come before their children
-        node, caller = catalog.nodes[id_], catalog.callers.get(id_)
-        if caller and caller.start in top_of:
-            top_of[id_] = top_of[caller.start]
-        elif all(_has(getattr(node, name), value) for name, value in tests):
-            top_of[id_] = id_
-        if id_ in top_of:
-            members[top_of[id_]].append(node)
-    parts: dict[str | None, list[Tally]] = defaultdict(list)
-    for bucket in select(space, filters, "node"):
-        parts[top_of.get(bucket.node)].append(bucket.tally)
-
-    def passes(top: Node) -> bool:
-        return top.id in parts or (
-            not top.absent and filters.admits(top) and filters.covers(top.ended)
-        )
-
-    listed = (some for some in members.values() if passes(some[0]))
-    tasks = sorted(((max(n.ended for n in some), some[0].id) for some in listed), reverse=True)
-    rows = [
-        _row(
-            catalog,
-            catalog.nodes[task],
-            ended,
-            sum(not node.hidden for node in members[task][1:]),
-            sums.add(parts.get(task, ())),
-        )
-        for ended, task in tasks[: limit or None]
-    ]
-    whole = sums.add(part for _, task in tasks for part in parts.get(task, ()))
-    return SessionList(rows, len(tasks), totals(whole), warnings=space.warnings())
-
-
-def _has(value: str, wanted: str) -> bool:
-    """Match a word, or an entity by its pair or by its value alone."""
-    words = {w for pair in value.lower().split(",") for w in (pair, pair.partition("=")[2])}
-    return wanted.lower() in words or wanted == value
+    wanted = {"agent": agent, "status": status, "entity": entity}
+    all_of_index = isinstance(space.store, Index) and not (filters.by_time or filters.by_node)
+    selection = Selection(
+        since=filters.since,
+        until=filters.until,
+        spent=None if all_of_index else select(space, filters, "node"),
+        admits=filters.admits if filters.by_node else None,
+        wanted={column: value for column, value in wanted.items() if value},
+    )
+    page = space.sessions.page(selection, order, limit, offset)
+    rows = [_row(*listed) for listed in page.rows]
+    return SessionList(rows, page.listed, totals(page.tally), warnings=space.warnings())
 
 
 def show_session(space: Workspace, target: str | None) -> SessionDetail:
@@ -136,7 +124,7 @@ def show_session(space: Workspace, target: str | None) -> SessionDetail:
         node, caused = graph.nodes[id_], sums.less(figures[id_].aggregate, figures[id_].inherited)
         below = [graph.nodes[other] for other in graph.caused(id_)]
         agents = sum(not other.hidden for other in below[1:])
-        return _row(catalog, node, max(other.ended for other in below), agents, caused)
+        return _row(node, max(other.ended for other in below), agents, caused)
 
     by_model = defaultdict(list)
     for step in graph.steps.values():

@@ -10,7 +10,7 @@ from maestro.graph.filters import Filters
 from maestro.graph.totals import Totals, extended, totals, unpriced
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
-from maestro.model import Bucket, Report, Tally
+from maestro.model import Bucket, Node, Report, Tally
 
 PERIODS = ("day", "week", "month")
 _OWN_DIMENSIONS = ("model", "branch", "user")
@@ -44,8 +44,12 @@ def usage(space: Workspace, by: str = "day", filters: Filters = Filters()) -> Us
         if bucket.tally.unpriced_calls:
             models.add(bucket.model)
     tallies = {name: sums.add(parts) for name, parts in groups.items()}
-    label = space.catalog.label if by == "session" else lambda name: None
-    rows = [extended(UsageRow, tallies[name], name, label(name)) for name in sorted(tallies)]
+    rows = [extended(UsageRow, tallies[name], name) for name in sorted(tallies)]
+    if by == "session":
+        from maestro.graph.catalog import label_of
+
+        for row in rows:
+            row.label = label_of(space.sessions.placed[row.key].node)
     if by not in PERIODS:
         rows.sort(key=lambda row: (-(row.cost_usd or 0), -row.total))
     warnings = [*space.warnings(), *unpriced(models)]
@@ -59,7 +63,7 @@ def select(space: Workspace, filters: Filters, *by: str) -> Iterable[Bucket]:
     buckets = space.store.buckets(filters.since, filters.until, dimensions, sums.Days(filters.zone))
     if not filters.by_node:
         return buckets
-    wanted = {id_ for id_, node in space.catalog.nodes.items() if filters.admits(node)}
+    wanted = space.sessions.admitted(filters.admits)
     return (bucket for bucket in buckets if bucket.node in wanted)
 
 
@@ -70,17 +74,17 @@ def grouping(space: Workspace, by: str, filters: Filters) -> Callable[[Bucket], 
         return lambda bucket: name(days[bucket.quarter])
     if by in _OWN_DIMENSIONS:
         return lambda bucket: str(getattr(bucket, by))
-    catalog = space.catalog
-    if by in ("session", "entity"):
-        names = catalog.task_of if by == "session" else catalog.entity_of
-        return lambda bucket: names[bucket.node]
+    placed = space.sessions.placed
+    if by == "session":
+        return lambda bucket: placed[bucket.node].task
+    if by == "entity":
+        return lambda bucket: placed[bucket.node].entity
     if by == "agent":
-        return lambda bucket: _agent(space, bucket.node)
-    return lambda bucket: str(getattr(catalog.nodes[bucket.node], by))
+        return lambda bucket: _agent(placed[bucket.node].node)
+    return lambda bucket: str(getattr(placed[bucket.node].node, by))
 
 
-def _agent(space: Workspace, id_: str) -> str:
-    node = space.catalog.nodes[id_]
+def _agent(node: Node) -> str:
     if node.agent:
         return f"{node.source}/{node.agent}"
     return f"{node.source}/sub-agent" if node.parent else node.source

@@ -1,5 +1,6 @@
 """Finding and reading the units of every installed source. Each source has a folder here."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator
 from importlib import import_module
@@ -11,7 +12,17 @@ from maestro.sources import registry
 from maestro.sources.api import WHOLE, Source, Span, Unit
 from maestro.sources.registry import traits
 
-__all__ = ["discover", "identify", "places", "prepare", "read", "scan", "traits", "why_unreadable"]
+__all__ = [
+    "discover",
+    "identify",
+    "places",
+    "prepare",
+    "read",
+    "scan",
+    "traits",
+    "version",
+    "why_unreadable",
+]
 
 
 def places() -> list[tuple[str, str]]:
@@ -54,6 +65,17 @@ def identify(target: str) -> list[Unit]:
 def prepare(units: Iterable[Unit]) -> None:
     """Load what scanning needs, so that workers forked afterwards need not each do so."""
     import_module("maestro.sources.masking").for_index(Facts())
+    import_module("maestro.sources.rereading")
+    for name in {unit.source for unit in units}:
+        if load_reader := getattr(registry.installed().get(name), "reader", None):
+            with contextlib.suppress(Exception):  # scanning meets it again, and warns
+                load_reader()
+
+
+def version(name: str) -> int | None:
+    """Return the version of a source's reader, or None if the source is not installed."""
+    source = registry.installed().get(name)
+    return source.version if source else None
 
 
 def scan(unit: Unit, earlier: Facts | None) -> Facts:
@@ -61,7 +83,8 @@ def scan(unit: Unit, earlier: Facts | None) -> Facts:
 
     Args:
         unit: What to read.
-        earlier: What it held last time. Reading goes on from there if it has only grown.
+        earlier: What this version of its source read last time. If the unit has only grown,
+            reading goes on from there, and these same facts are returned.
 
     Raises:
         OSError: The unit cannot be read just now.
@@ -69,26 +92,9 @@ def scan(unit: Unit, earlier: Facts | None) -> Facts:
     """
     from maestro.sources import masking
 
-    source = _source_of(unit)
     redacted_prompts = len(earlier.prompts) if earlier else 0
-    facts = unit.facts or source.scan(unit, earlier)
-    if facts is earlier:
-        return masking.for_index(facts, redacted_prompts)
-    if earlier and source.traits.is_agent:
-        _keep_billed(earlier, facts)
-    return masking.for_index(facts)
-
-
-def _keep_billed(earlier: Facts, facts: Facts) -> None:
-    """Keep the calls that a rewritten log no longer shows: they were made all the same."""
-    lost_tools = earlier.tools.keys() - facts.tools.keys()
-    lost_steps = earlier.steps.keys() - facts.steps.keys()
-    if lost_tools or lost_steps:
-        facts.changes += [change for change in earlier.changes if change.tool in lost_tools]
-        facts.prompts += [prompt for prompt in earlier.prompts if prompt.node not in facts.nodes]
-        facts.steps = earlier.steps | facts.steps
-        facts.tools = earlier.tools | facts.tools
-        facts.nodes = earlier.nodes | facts.nodes
+    facts = unit.facts or _source_of(unit).scan(unit, earlier)
+    return masking.for_index(facts, redacted_prompts if facts is earlier else 0)
 
 
 def read(unit: Unit, span: Span = WHOLE) -> Facts:

@@ -98,6 +98,9 @@ class Traits(NamedTuple):
 class Source(Protocol):
     """All that is known about one format.
 
+    A source may also have a method ``reader()`` that imports what scanning needs. It is called
+    before a large scan starts its workers, so that they need not each import it.
+
     Attributes:
         name: A lower-case word, the same as that of its entry point.
         version: Raised whenever the same bytes would give other facts.

@@ -54,6 +54,7 @@ class Views:
     def prepare(self, space: Workspace) -> None:
         """Give a fresh workspace the catalog of the last, if nothing has changed."""
         if (state := (space.index.identity(), space.index.revision())) != self._of:
+            space.catalog.load_all()  # it outlives this workspace's connection
             self._of, self._kept, self._catalog = state, {}, space.catalog
         space.catalog = self._catalog
 

@@ -1,0 +1,43 @@
+"""Letting a session's log correct what an earlier reader made of the same session.
+
+An archive, or what is kept of a deleted log, cannot be read anew. If a reader has since changed
+its keys, the calls in it would otherwise count beside those of a log that is still there.
+"""
+
+from collections import defaultdict
+
+from maestro.model import Facts, Node, Step
+
+
+def correct(old: list[Facts], current: list[Facts]) -> None:
+    """Give old accounts the keys of the current ones, and drop the calls that those disprove."""
+    from maestro.sources.rereading import BY_TIME, Item, items_of, pair, rename
+
+    logged: dict[str, list[Item]] = defaultdict(list)
+    logs: dict[str, list[Node]] = defaultdict(list)
+    for facts in current:
+        for item in items_of(facts):
+            logged[item.node].append(item)
+        for node in facts.nodes.values():
+            if not node.absent and not node.secondhand:
+                logs[node.id].append(node)
+    known = {item.key for items in logged.values() for item in items}
+
+    for facts in old:
+        unknown: dict[str, list[Item]] = defaultdict(list)
+        for item in items_of(facts):
+            if item.node in logs and item.key not in known:
+                unknown[item.node].append(item)
+        own = facts.steps.keys() | facts.tools.keys()
+        renamed: dict[str, str] = {}
+        for id_, items in unknown.items():
+            renamed |= pair(items, [new for new in logged[id_] if new.key not in own], BY_TIME)
+            for item in items:
+                if item.key not in renamed and isinstance(item, Step) and _is_disproved(item, logs):
+                    del facts.steps[item.key]
+        rename(facts, renamed)
+
+
+def _is_disproved(step: Step, logs: dict[str, list[Node]]) -> bool:
+    """Tell whether a call was only inferred, at a time for which its log is there and lacks it."""
+    return step.inferred and any(log.started <= step.time <= log.ended for log in logs[step.node])

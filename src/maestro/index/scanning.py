@@ -1,0 +1,97 @@
+"""The first phase of an update: reading each changed unit into its facts, in any process."""
+
+import os
+from typing import NamedTuple
+
+from maestro import sources
+from maestro.index import related_logs
+from maestro.index.history import Entry
+from maestro.index.packing import pack, unpack
+from maestro.index.units import Known
+from maestro.model import Facts, Notice
+from maestro.sources.api import Unit
+
+_OPENING = 30_000  # what opening a unit costs, as a number of bytes read
+
+
+class Job(NamedTuple):
+    """A unit to read, with what the index has of it.
+
+    Attributes:
+        careful: Try out the facts too, to find the reader whose fault made an update fail.
+    """
+
+    unit: Unit
+    known: Known | None
+    packed_facts: bytes
+    careful: bool
+
+
+class Scanned(NamedTuple):
+    """A unit that was read.
+
+    Attributes:
+        models: Those whose prices will be needed.
+        renamed: The new key of each call whose key has changed.
+    """
+
+    entry: Entry
+    signature: bytes
+    models: set[str]
+    renamed: dict[str, str]
+
+
+def may_resume(unit: Unit, known: Known) -> bool:
+    """Tell whether a source may be given its earlier facts, to go on from."""
+    if known.must_reread or known.version != sources.version(unit.source):
+        return False
+    # A log that has changed without growing was rewritten, perhaps far from its two ends.
+    return not (sources.traits(unit.source).is_agent and 0 < unit.size <= known.size)
+
+
+def work(unit: Unit, known: Known | None) -> int:
+    """Estimate the work of reading a unit, in bytes."""
+    if unit.facts:
+        return 1
+    done = known.size if known and may_resume(unit, known) else 0
+    return _OPENING + max(unit.size - done, 0)
+
+
+def scan_batch(jobs: list[Job]) -> list[Scanned | Notice]:
+    """Read some units. A reader's fault costs its unit and a warning, never the index."""
+    results: list[Scanned | Notice] = []
+    for job in jobs:
+        earlier = unpack(job.packed_facts, Facts) if job.known else None
+        try:
+            results.append(_scan(job, earlier))
+        except Exception as error:
+            results.append(Notice(sources.why_unreadable(error), job.unit.address))
+    return results
+
+
+def _scan(job: Job, earlier: Facts | None) -> Scanned:
+    unit, known = job.unit, job.known
+    version = sources.version(unit.source) or 0
+    facts = sources.scan(unit, earlier if known and may_resume(unit, known) else None)
+    renamed = {}
+    if known and earlier and facts is not earlier and sources.traits(unit.source).is_agent:
+        from maestro.sources import rereading
+
+        before = rereading.Earlier(earlier, known.version, known.fingerprint, known.size)
+        renamed = rereading.carry_over(unit, before, facts, version)
+    entry = Entry(
+        address=os.fsencode(unit.address),
+        source=unit.source,
+        member=unit.member,
+        version=version,
+        fingerprint=unit.fingerprint,
+        size=unit.size,
+        revision=0,
+        facts=pack(facts),
+    )
+    if job.careful:
+        from maestro.index.settling import try_out
+
+        try_out(entry)
+    models = {step.model for step in facts.steps.values() if not step.basis}
+    return Scanned(entry, related_logs.signature(facts), models, renamed)

@@ -1,0 +1,129 @@
+"""The second phase of an update: settling groups of related files, and storing the results."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from maestro import paths, pricing
+from maestro.index import control_total, sums, workers
+from maestro.index.history import Entry
+from maestro.index.links import Links
+from maestro.index.ownership import Member, settle
+from maestro.index.packing import pack, unpack
+from maestro.model import Facts, Outline, Tally
+from maestro.pricing.cards import Card
+
+_BATCH = 40_000  # bytes of signatures, at four for each call or tool call
+_FILE_WEIGHT = 50
+_LARGEST_FIGURE = 1 << 58  # leaves SQLite's 64 bits room to add figures up
+_ADD_SUMS = f"INSERT INTO sums VALUES (?, ?, ?, ?, ?{', ?' * len(Tally._fields)})"
+
+_StoredMember = tuple[int, bytes, str, bool, int, bytes]
+_SumRow = tuple[int | str, ...]
+
+
+class Cards(dict[str, Card | None]):
+    """Rate cards by model, which can be sent to another process."""
+
+    def __init__(self, remember: bool) -> None:
+        super().__init__()
+        self._remember = remember
+
+    def look_up(self, models: Iterable[str]) -> None:
+        """Add the cards of some models."""
+        if unknown := set(models) - self.keys():
+            book = pricing.PriceBook(self._remember)
+            self.update((model, book.card(model)) for model in unknown)
+
+    def __missing__(self, model: str) -> Card | None:
+        self.look_up([model])
+        return self[model]
+
+
+class _Settled(NamedTuple):
+    file: int
+    outline: bytes
+    ledger: bytes
+    edited: str
+    warned: bool
+    sums: list[_SumRow]
+
+
+def settle_groups(
+    db: sqlite3.Connection,
+    groups: list[list[int]],
+    signatures: dict[int, bytes],
+    cards: Cards,
+    spread: workers.Map,
+) -> dict[int, Outline]:
+    """Store the outline, ledger and sums of each file in some groups, and return the outlines."""
+
+    def stored(file: int) -> _StoredMember:
+        row: _StoredMember = db.execute(
+            "SELECT id, path, source, present, version, data FROM files JOIN facts ON file = id "
+            "WHERE id = ?",
+            (file,),
+        ).fetchone()
+        return row
+
+    def weight(group: list[int]) -> int:
+        return sum(len(signatures[file]) + _FILE_WEIGHT for file in group)
+
+    batches = workers.batched(((group, weight(group)) for group in groups), _BATCH)
+    jobs = (([list(map(stored, group)) for group in batch], cards) for batch in batches)
+    outlines: dict[int, Outline] = {}
+    for batch in spread(_settle_batch, jobs):
+        _store(db, batch)
+        outlines.update((one.file, unpack(one.outline, Outline)) for one in batch)
+    return outlines
+
+
+def _store(db: sqlite3.Connection, batch: list[_Settled]) -> None:
+    replace = "INSERT OR REPLACE INTO {} VALUES (?, ?)".format
+    db.executemany(replace("outlines"), ((one.file, one.outline) for one in batch))
+    db.executemany(replace("ledgers"), ((one.file, one.ledger) for one in batch))
+    db.executemany(replace("edited"), ((one.file, one.edited) for one in batch))
+    db.executemany(
+        "UPDATE files SET warned = ?, revision = (SELECT value FROM meta WHERE key = 'revision') "
+        "WHERE id = ?",
+        ((one.warned, one.file) for one in batch),
+    )
+    with control_total.changing(db, [one.file for one in batch]):
+        db.executemany(_ADD_SUMS, (row for one in batch for row in one.sums))
+
+
+def _settle_batch(job: tuple[list[list[_StoredMember]], Cards]) -> list[_Settled]:
+    groups, cards = job
+    return [settled for group in groups for settled in _settle_group(group, cards)]
+
+
+def _settle_group(group: list[_StoredMember], cards: Cards) -> list[_Settled]:
+    members = [
+        Member(file, paths.printable(path), source, bool(present), unpack(data, Facts), version)
+        for file, path, source, present, version, data in group
+    ]
+    results = []
+    for file, outline, ledger in settle(members, cards.__getitem__):
+        buckets = sums.buckets(ledger)
+        if any(max(bucket.tally) > _LARGEST_FIGURE for bucket in buckets):
+            raise OverflowError("a figure is too large to be true")
+        results.append(
+            _Settled(
+                file=file,
+                outline=pack(outline),
+                ledger=pack(ledger),
+                edited="\n".join({change.path for change in ledger.changes}),
+                warned=bool(outline.notices),
+                sums=[(file, *bucket[:4], *bucket.tally) for bucket in buckets],
+            )
+        )
+    return results
+
+
+def try_out(entry: Entry) -> None:
+    """Settle and link a unit by itself, so that facts that make no sense raise an error here."""
+    member = (0, entry.address, entry.source, True, entry.version, entry.facts)
+    (settled,) = _settle_group([member], Cards(remember=False))
+    for node in Links({0: unpack(settled.outline, Outline)}).nodes.values():
+        if max(abs(node.started), abs(node.ended)) > _LARGEST_FIGURE:
+            raise OverflowError("a time is out of range")
