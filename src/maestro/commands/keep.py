@@ -3,31 +3,63 @@
 import sys
 from argparse import Namespace
 
-from maestro import clock, sources
+from maestro import sources
 from maestro.commands import common
 from maestro.errors import MaestroError, MissingExtraError, TargetError, UsageError
 from maestro.graph.workspace import Workspace
-from maestro.keep import forget
-from maestro.keep.archive import archive
-from maestro.keep.share import Page, share
+from maestro.keep import forget, share
+from maestro.keep.archive import ArchiveReport, archive
 from maestro.keep.verify import verify
+from maestro.model import Notice
 from maestro.render import keep as draw
 from maestro.render.terminal import fail
+from maestro.team import destinations
 
 
 def handle_share(args: Namespace) -> None:
-    """Write a task as a bundle or a page."""
-    page: Page | None = None
+    """Write a task as a bundle or a page, after listing what remains in it that may be private."""
+    share.check_name(args.output)
+    page = _page(is_needed=not args.output.lower().endswith(".zip"))
+    with share.draft_folder() as folder:
+
+        def prepare(space: Workspace) -> share.Draft:
+            with common.progress_bar("Sharing") as progress:
+                return share.prepare(
+                    space,
+                    args.target,
+                    args.output,
+                    folder=folder,
+                    text=not args.no_text,
+                    page=None if args.dry_run else page,
+                    progress=progress,
+                )
+
+        draft = common.ask(args, prepare, args.target)
+        if page is None:
+            said = "the bundle has no index.html, which needs the [web] extra"
+            draft.report.warnings.append(Notice(said))
+        try:
+            if not args.json:
+                sys.stdout.writelines(f"{line}\n" for line in draw.remaining(draft.report))
+                sys.stdout.flush()
+        finally:  # a closed pipe does not stop the writing
+            if args.dry_run:
+                draft.report.digest = None
+            else:
+                share.deliver(draft, args.force)
+    common.show(args, draft.report, draw.share)
+
+
+def _page(is_needed: bool) -> share.Page | None:
+    """Return what draws a page, if its extra is installed."""
     try:
         with common.needing("sharing as HTML", "web"):
             from maestro.web.offline import page
     except MissingExtraError:
-        if not args.output.lower().endswith(".zip"):
+        if is_needed:
             raise
-    report = common.ask(
-        args, lambda s: share(s, args.target, args.output, not args.no_text, page), args.target
-    )
-    common.show(args, report, draw.share)
+        return None
+    return page
 
 
 def handle_verify(args: Namespace) -> int:
@@ -55,14 +87,15 @@ def _own(args: Namespace) -> str | None:
 def handle_archive(args: Namespace) -> None:
     """Keep tasks as bundles."""
     filters, target = common.filters(args), _own(args)
-    with common.progress_bar("Archiving") as progress:
-        report = common.ask(
-            args, lambda s: common.hint_if_empty(s, archive(s, target, filters, progress))
-        )
+
+    def write(space: Workspace) -> ArchiveReport:
+        with common.progress_bar("Archiving") as progress:
+            return common.hint_if_empty(space, archive(space, target, filters, progress))
+
+    report = common.ask(args, write)
     if report.archived:  # index them now, so that the next command is quick
-        report.warnings += common.ask(
-            args, lambda s: [p for p in s.problems if p not in report.warnings]
-        )
+        problems = common.ask(args, lambda space: space.problems)
+        report.warnings += [problem for problem in problems if problem not in report.warnings]
     common.show(args, report, draw.archive)
 
 
@@ -70,34 +103,39 @@ def handle_forget(args: Namespace) -> None:
     """Show what would go, and remove it if the user agrees."""
     if (args.target is None) == (args.older_than is None):
         raise UsageError("give either a TARGET or --older-than")
-    before, target = (
-        clock.bound(args.older_than, None) if args.older_than is not None else 0,
-        _own(args),
-    )
+    before = 0 if args.older_than is None else forget.limit_of(args.older_than)
+    target = _own(args)
     report = common.ask(args, lambda space: forget.plan(space, target, before))
-    acting, told = bool(report.sessions) and not args.dry_run, len(report.warnings)
-    if not (args.json and acting and args.yes):
-        common.show(args, report, draw.forget)
-    if not acting:
+    if report.sessions and args.team_db is None:
+        report.warnings[:0] = map(_team_keeps_its_copy, destinations.pushed_to())
+    removes = bool(report.sessions) and not args.dry_run
+    shows_outcome_alone = removes and args.json and args.yes
+    if not shows_outcome_alone:
+        common.show(args, report, lambda plan: draw.forget(plan, args.team_db is not None))
+    if not removes:
         return
     if not args.yes and (args.json or not _agrees()):
         raise MaestroError("nothing was removed: answer y, or pass --yes")
+    warnings_told = len(report.warnings)
+    if args.team_db is not None:  # first, since the index must still know the work if this fails
+        with common.needing("--db", "team"):
+            from maestro.team.forget import remove
+        report.team_sessions = remove(args.team_db, report.nodes)
+    common.ask(args, lambda space: forget.carry_out(space, report))
+    if not args.json:
+        del report.warnings[:warnings_told]
+    common.show(args, report, draw.forgotten)
 
-    def remove(space: Workspace) -> forget.ForgetReport:
-        return forget.carry_out(space, report)
 
-    common.ask(args, remove)
-    if args.json:
-        common.show(args, report, draw.forget)
-    else:
-        print("Removed.")
-        common.warn(report.warnings[told:])
+def _team_keeps_its_copy(database: str) -> Notice:
+    return Notice(
+        f"the team database {database} keeps what was pushed to it: add --db URL to remove that too"
+    )
 
 
 def _agrees() -> bool:
     if not sys.stdin:
         return False
-    print(
-        "Remove these? [y/N] ", end="" if sys.stdin.isatty() else "\n", file=sys.stderr, flush=True
-    )
+    end = "" if sys.stdin.isatty() else "\n"
+    print("Remove these? [y/N] ", end=end, file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,29 +1,35 @@
 """Keeping each task as a bundle of its own, so that it outlives its logs."""
 
-import hashlib
 import os
-import re
+from collections.abc import Callable
 
 from maestro import paths
 from maestro.errors import BundleError
 from maestro.graph.catalog import short_id
 from maestro.graph.filters import Filters
 from maestro.graph.messages import Corpus
+from maestro.graph.transcript import LOG_GONE
 from maestro.graph.workspace import Workspace
 from maestro.index.update import Progress
 from maestro.keep.bundling import Packer
 from maestro.model import Notice, Report
-from maestro.reports.archived import is_archived, live_stamps
+from maestro.reports import archived
 from maestro.sources.bundle import archive_folder
+
+_PROGRESS_PER_TASK = 1000
 
 
 class ArchiveReport(Report):
-    """The tasks that were written, and the number that were there already."""
+    """The tasks that were written, and the number that were there already.
+
+    ``repaired`` are those of ``archived`` whose earlier archive was damaged.
+    """
 
     folder: str
     archived: list[str]
     unchanged: int
     bytes: int
+    repaired: list[str]
 
 
 def archive(
@@ -37,38 +43,66 @@ def archive(
         if any(not node.absent and filters.admits(node) for node in catalog.members[task])
         and filters.covers(catalog.last_active(task))
     ]
-    due = [task for task in tasks if not is_archived(space, task)]
     report = ArchiveReport(
-        archive_folder(), [], len(tasks) - len(due), 0, warnings=[*space.problems]
+        archive_folder(), archived=[], unchanged=0, bytes=0, repaired=[], warnings=[*space.problems]
     )
-    for number, task in enumerate(due, 1):
-        paths.make_private(report.folder)
+    for number, task in enumerate(tasks):
+
+        def on_progress(share: float, done: int = number) -> None:
+            if progress:
+                progress(int((done + share) * _PROGRESS_PER_TASK), len(tasks) * _PROGRESS_PER_TASK)
+
         try:
-            report.bytes += os.path.getsize(_write(space, task, report.warnings))
-            report.archived.append(task)
+            _archive_task(space, task, report, on_progress)
         except BundleError as error:
             report.warnings.append(Notice(f"task {short_id(task)} was not archived: {error}"))
-        if progress:
-            progress(number, len(due))
+        on_progress(1)
     return report
 
 
-def _write(space: Workspace, task: str, warnings: list[Notice]) -> str:
-    name = re.sub(r"[^\w-]", "_", short_id(task), flags=re.ASCII)[:40]
-    path = f"{archive_folder()}{os.sep}{name}-{hashlib.sha256(task.encode()).hexdigest()[:16]}.zip"
-    corpus, catalog = Corpus(space, task), space.catalog
+def _archive_task(
+    space: Workspace, task: str, report: ArchiveReport, on_progress: Callable[[float], None]
+) -> None:
+    path = archived.path_of(task)
+    damage = archived.damage_of(path)
+    if not damage and archived.is_archived(space, task):
+        report.unchanged += 1
+        return
+    if damage and not archived.live_stamps(space, task):
+        raise BundleError(f"its archive is damaged and its logs are gone: {damage}")
+    paths.make_private(report.folder)
     with paths.replacing(path) as file:
-        packer = Packer(corpus, file)
-        ids = [node.id for node in catalog.members[task]]
-        for id_ in ids:
-            packer.node(id_, [*catalog.edges.get(id_, ()), *catalog.delegations.get(id_, ())])
-        ends = {edge.end for id_ in ids for edge in catalog.edges.get(id_, ())} - set(ids)
-        for missing in (catalog.nodes[id_] for id_ in sorted(ends) if catalog.nodes[id_].absent):
-            packer.stand_in(missing)
-        if corpus.texts.unreadable:  # what is there may be better, and next time may be too
-            raise BundleError(corpus.texts.warnings[-1].message)
-        packer.close(totals=packer.finish(), stamps=live_stamps(space, task))
+        corpus = Corpus(space, task)
+        with Packer(corpus, file, on_progress=on_progress) as packer:
+            _pack(packer, corpus, task)
+            # What cannot be read now may be readable next time, unless it is the damaged archive.
+            failures = [one for one in packer.warnings() if one.message != LOG_GONE]
+            if lasting := [one for one in failures if not (damage and one.path == path)]:
+                raise BundleError(f"{lasting[0].path} {lasting[0].message}")
+            packer.close(stamps=archived.live_stamps(space, task))
         file.flush()
         os.fsync(file.fileno())  # it may soon be the only copy
-    warnings += corpus.texts.warnings
-    return path
+        if damage and (failures or archived.has_lost_logs(space, task)):
+            os.replace(path, aside := archived.aside_of(path))
+            said = "this damaged archive was set aside: it may hold text that no log has any more"
+            report.warnings.append(Notice(said, aside))
+    report.warnings += (one for one in packer.warnings() if one not in failures)
+    report.archived.append(task)
+    report.bytes += os.path.getsize(path)
+    if damage:
+        report.repaired.append(task)
+        report.warnings = [one for one in report.warnings if one.path != path]
+
+
+def _pack(packer: Packer, corpus: Corpus, task: str) -> None:
+    graph, catalog = corpus.graph, corpus.space.catalog
+    members = [node.id for node in catalog.members[task]]
+    for id_ in members:
+        edges = [*catalog.edges.get(id_, ()), *catalog.delegations.get(id_, ())]
+        packer.node(id_, edges, limits=True)
+    # A session that was never found has no archive of its own, so what a fork repeats of it is
+    # kept with the fork.
+    for id_ in sorted(graph.nodes.keys() - set(members)):
+        if graph.nodes[id_].absent:
+            packer.node(id_, ())
+    packer.strangers(wanted=lambda maker: maker.absent)

@@ -1,116 +1,224 @@
-"""Turning nodes of a graph into the members of a bundle."""
+"""Turning nodes of a graph into the members of a bundle, one line at a time."""
 
+import bisect
+import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 import msgspec
 from msgspec import structs
 
 from maestro.graph.messages import Corpus
+from maestro.graph.moments import Moment
 from maestro.graph.totals import totals
-from maestro.graph.transcript import Moment, masked
+from maestro.graph.transcript import Transcripts
 from maestro.index import sums
-from maestro.model import Edge, Message, Node, Step, ToolCall, named
-from maestro.reports import timeline
-from maestro.sources.bundle.container import EDGES, SESSIONS, Entry, Manifest, Writer
+from maestro.keep.lines import LineMaker
+from maestro.keep.shelf import Shelf
+from maestro.model import Compaction, Edge, Message, Node, Notice, Step, ToolCall, named
+from maestro.sources.bundle.container import EDGES, SESSIONS, Manifest
+from maestro.sources.bundle.records import Entry
+from maestro.sources.bundle.writer import Writer
 
 Record = dict[str, Any]
 # Given the kind of a record (session, edge, breadcrumb or message), returns what to write of it.
 Filter = Callable[[str, Record], Record | None]
 
+# Masking one of these would cut a link.
+_IDS = frozenset(("id", "parent", "via", "start", "end", "tool", "node"))
+_READING_SHARE = 0.3  # of the time that a node takes
+_LINES_PER_REPORT = 200
+
 
 class Packer:
-    """Writes some of a graph's nodes, redacted, as a bundle.
+    """Writes some of a graph's nodes, redacted, as a bundle. It is a context manager.
 
     Args:
         corpus: The graph and its text.
         file: Where to write.
         keep: Passes every record last.
+        on_progress: Told now and then what share of the graph has been written.
+
+    Attributes:
+        lines: How many lines each member has.
     """
 
     def __init__(
-        self, corpus: Corpus, file: IO[bytes], keep: Filter = lambda _, record: record
+        self,
+        corpus: Corpus,
+        file: IO[bytes],
+        keep: Filter | None = None,
+        on_progress: Callable[[float], None] | None = None,
     ) -> None:
-        self.corpus, self.graph, self.keep = corpus, corpus.graph, keep
-        self.writer = Writer(file)
+        self._corpus, self._graph, self._keep = corpus, corpus.graph, keep
+        self._on_progress = on_progress
+        self._writer = Writer(file)
+        self._shelf = Shelf(on_read=lambda share: self._report(share * _READING_SHARE))
+        self._texts = Transcripts(corpus.space, corpus.graph, read=self._shelf.read)
+        edit_times = {(change.tool, change.path): change.time for change in self._graph.changes()}
+        self._line_maker = LineMaker(self._graph.catalog, corpus.redactor, edit_times)
         self._sessions: list[Record] = []
         self._edges: list[Record] = []
         self._steps: list[Step] = []
         self._tools: list[ToolCall] = []
+        self._calls_done = self._calls_in_hand = 0
+        self.lines: dict[str, int] = {}
 
-    def node(self, id_: str, edges: Iterable[Edge], notices: Iterable[str] = ()) -> None:
-        """Add a node with all that it did. A forked one ends where it was forked."""
-        node, until = self.graph.nodes[id_], self.graph.cutoffs.get(id_)
-        moments, messages = self.corpus.texts.raw(id_), []
+    def __enter__(self) -> "Packer":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._shelf.close()
+
+    def warnings(self) -> list[Notice]:
+        """Return the warnings about text that could not be read."""
+        return list(dict.fromkeys([*self._texts.warnings, *self._corpus.texts.warnings]))
+
+    def node(
+        self, id_: str, edges: Iterable[Edge], notices: Iterable[str] = (), limits: bool = False
+    ) -> None:
+        """Add a node with all that it did. A forked one ends where it was forked.
+
+        Args:
+            id_: Its id.
+            edges: The links out of it.
+            notices: What is amiss with its logs.
+            limits: Whether to keep what its logs say of the user's subscription.
+        """
+        graph = self._graph
+        node, until = graph.nodes[id_], graph.cutoffs.get(id_)
+        self._calls_in_hand = len(graph.own_steps(id_))
+        # A chat's messages are needed all at once, and chats are small.
+        moments = (self._corpus.texts if node.kind == "chat" else self._texts).raw(id_)
         if until is not None:
-            moments = [m for m in moments if m.steps or m.tools or m.time <= until]
+            moments = [one for one in moments if one.steps or one.tools or one.time <= until]
             node = structs.replace(node, ended=min(node.ended, until))
-        if node.kind == "chat":
-            messages = [
-                Message(id_, m.role, self.corpus.content(sheet, m), m.time, m.step, m.tool)
-                for sheet in self.corpus.sheets_of(id_)
-                for _, m in sheet.messages
-            ]
-        copies = sorted({c.key for c in self.graph.copies(id_) if c.owner != id_})
-        self._entry(Entry(named(node), holds=copies, notices=list(notices)), moments, messages)
-        self._edges += self._kept("edge", map(named, {id(edge): edge for edge in edges}.values()))
+        entry = Entry(
+            node=self._masked(named(node)),
+            holds=sorted({copy.key for copy in graph.copies(id_) if copy.owner != id_}),
+            notices=list(map(self._corpus.redactor.text, notices)),
+            compactions=_placed(self._events(id_, "compactions"), moments),
+            commits=list(map(self._fields, self._events(id_, "commits"))),
+            pull_requests=list(map(self._fields, self._events(id_, "pull_requests"))),
+        )
+        if limits:
+            logs = graph.catalog.logs(id_)[:1]
+            entry.limits = [structs.asdict(limit) for log in logs for limit in log.limits]
+        self._add(entry, moments, self._chat_messages(id_) if node.kind == "chat" else ())
+        distinct = {id(edge): edge for edge in edges}.values()
+        self._edges += self._kept("edge", (self._masked(named(edge)) for edge in distinct))
+        self._calls_done += self._calls_in_hand
+        self._calls_in_hand = 0
 
-    def strangers(self) -> None:
+    def strangers(self, wanted: Callable[[Node], bool] = lambda _: True) -> None:
         """Add the calls that the graph has only as copies, under stand-ins for their makers."""
-        graph, moments = self.graph, defaultdict(list)
+        graph = self._graph
+        moments: dict[str, list[Moment]] = defaultdict(list)
         changes = defaultdict(list)
         for change in graph.changes():
             changes[change.tool].append(change)
-        for step in (step for step in graph.steps.values() if step.node not in graph.nodes):
-            moments[step.node].append(Moment(step.node, step.key, step.time, steps=[step]))
-        for tool in (tool for tool in graph.tools.values() if tool.node not in graph.nodes):
-            moments[tool.node].append(
-                Moment(tool.node, time=tool.time, tools=[tool], changes=changes[tool.key])
-            )
+        for step in graph.steps.values():
+            if step.node not in graph.nodes:
+                moments[step.node].append(Moment(step.node, step.key, step.time, steps=[step]))
+        for tool in graph.tools.values():
+            if tool.node not in graph.nodes:
+                moment = Moment(tool.node, time=tool.time, tools=[tool], changes=changes[tool.key])
+                moments[tool.node].append(moment)
         for id_, some in moments.items():
-            real = graph.catalog.nodes[id_]
-            self._entry(Entry(named(Node(id_, real.source, real.kind, absent=True))), some, [])
+            if wanted(real := graph.catalog.nodes[id_]):
+                stand_in = Node(id_, real.source, real.kind, absent=True)
+                self._add(Entry(named(stand_in)), some, ())
 
-    def stand_in(self, node: Node) -> None:
-        """Add a node that was never found, so that it is still missed."""
-        self._entry(Entry(named(node)), [], [])
+    def _events(self, id_: str, kind: str) -> list[Any]:
+        """Return a node's records of some kind, once each though a log and an archive have them."""
+        graph, until = self._graph, self._graph.cutoffs.get(id_)
+        ledgers = (graph.ledgers[file] for file in graph.catalog.files.get(id_, ()))
+        distinct: dict[tuple[Any, ...], Any] = {}
+        for event in itertools.chain.from_iterable(getattr(ledger, kind) for ledger in ledgers):
+            if event.node == id_ and (until is None or event.time <= until):
+                distinct.setdefault(tuple(self._fields(event).values()), event)
+        return list(distinct.values())
 
-    def _kept(self, kind: str, records: Iterable[Record]) -> list[Record]:
-        return [kept for record in records if (kept := self.keep(kind, record)) is not None]
+    def _fields(self, event: Any) -> Record:
+        fields = structs.asdict(event)
+        return self._masked(
+            {name: fields[name] for name in fields if name not in ("node", "position")}
+        )
 
-    def _lines(self, kind: str, records: Iterable[Record]) -> str:
-        """Write records as a member, and return its name, or nothing if there were none."""
-        if not (kept := self._kept(kind, records)):
-            return ""
-        name = f"{kind}s/{len(self._sessions) + 1:04}.jsonl"
-        self.writer.add(name, msgspec.json.Encoder().encode_lines(kept))
-        return name
+    def _masked(self, fields: Record) -> Record:
+        """Mask again what the index holds: an earlier release may have let a secret through."""
+        mask = self._corpus.redactor.text
+        return {
+            name: mask(value) if isinstance(value, str) and name not in _IDS else value
+            for name, value in fields.items()
+        }
 
-    def _entry(self, entry: Entry, moments: list[Moment], messages: list[Message]) -> None:
-        entry.breadcrumbs = self._lines("breadcrumb", map(self._breadcrumb, moments))
-        entry.messages = self._lines("message", map(msgspec.to_builtins, messages))
+    def _chat_messages(self, id_: str) -> Iterator[Message]:
+        for sheet in self._corpus.sheets_of(id_):
+            for _, message in sheet.messages:
+                text = self._corpus.content(sheet, message)
+                yield structs.replace(message, text=text, meta=None, size=message.length)
+
+    def _add(self, entry: Entry, moments: list[Moment], messages: Iterable[Message]) -> None:
+        entry.breadcrumbs = self._add_member("breadcrumb", self._lines_of(moments))
+        entry.messages = self._add_member("message", messages)
         self._sessions += self._kept("session", [msgspec.to_builtins(entry)])
 
-    def _breadcrumb(self, moment: Moment) -> Record:
-        self._steps += moment.steps
-        self._tools += (structs.replace(tool, text=None) for tool in moment.tools)
-        moment = masked(moment, self.corpus.redactor)
-        crumb = timeline.breadcrumb(self.graph.catalog, moment, diffs=False)
-        for entry, change in zip(crumb.files_modified, moment.changes, strict=True):
-            entry["edit"] = msgspec.to_builtins(change.edit) or {}
-        inferred = [step.key for step in moment.steps if step.inferred]
-        more = {"step": moment.anchor, "thinking": moment.thinking, "notes": moment.notes}
-        fields = vars(crumb) | more | {"inferred": inferred}
-        return {name: value for name, value in fields.items() if value or value == 0}
+    def _lines_of(self, moments: list[Moment]) -> Iterator[Any]:
+        for number, moment in enumerate(moments):
+            self._steps += moment.steps
+            self._tools += (structs.replace(tool, text=None) for tool in moment.tools)
+            yield self._line_maker.line(self._shelf.restored(moment))
+            if number % _LINES_PER_REPORT == 0:
+                self._report(_READING_SHARE + (1 - _READING_SHARE) * number / len(moments))
 
-    def finish(self) -> dict[str, Any]:
-        """Write the sessions and the edges, and return the totals of all that was added."""
-        for name, records in ((SESSIONS, self._sessions), (EDGES, self._edges)):
-            self.writer.add(name, msgspec.json.format(msgspec.json.encode(records), indent=1))
-        return structs.asdict(totals(sums.tally(self._steps, self._tools)))
+    def _report(self, share_of_node: float) -> None:
+        if self._on_progress:
+            calls = self._calls_done + share_of_node * self._calls_in_hand
+            self._on_progress(calls / (len(self._graph.steps) + 1))
+
+    def _kept(self, kind: str, records: Iterable[Any]) -> Iterator[Any]:
+        for record in records:
+            kept = self._keep(kind, msgspec.to_builtins(record)) if self._keep else record
+            if kept is not None:
+                yield kept
+
+    def _add_member(self, kind: str, records: Iterable[Any]) -> str:
+        """Write records as a member, and return its name, or nothing if there are none."""
+        kept = self._kept(kind, records)
+        first = next(kept, None)
+        if first is None:
+            return ""
+        name = f"{kind}s/{len(self._sessions) + 1:04}.jsonl"
+
+        def encoded() -> Iterator[bytes]:
+            for count, record in enumerate(itertools.chain([first], kept), 1):
+                self.lines[name] = count
+                yield msgspec.json.encode(record) + b"\n"
+
+        self._writer.add(name, encoded())
+        return name
 
     def close(self, **about: Any) -> str:
-        """Finish the bundle, and return its digest."""
-        root = str(self._sessions[0]["node"]["id"])
-        return self.writer.close(Manifest(root=root, **about))
+        """Finish the bundle, with some fields of its manifest, and return its digest."""
+        self._writer.add_json(SESSIONS, self._sessions)
+        self._writer.add_json(EDGES, self._edges)
+        whole = structs.asdict(totals(sums.tally(self._steps, self._tools)))
+        root = self._sessions[0]["node"]["id"]
+        return self._writer.close(Manifest(root=root, totals=whole, **about))
+
+
+def _placed(compactions: list[Compaction], moments: list[Moment]) -> list[Record]:
+    """Give each compaction, as its position, the number of lines before the call that follows it."""
+    if not compactions:
+        return []
+    calls = [(m.steps[0].time, m.steps[0].position, n) for n, m in enumerate(moments) if m.steps]
+    placed = []
+    for compaction in compactions:
+        after = bisect.bisect_right(calls, (compaction.time, compaction.position, len(moments)))
+        lines_before = calls[after][2] if after < len(calls) else len(moments)
+        fields = structs.asdict(compaction) | {"position": lines_before}
+        del fields["node"]
+        placed.append(fields)
+    return placed

@@ -1,33 +1,38 @@
 """What is taken out of a bundle that leaves the machine, beyond the secrets."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from maestro import redact
+from maestro.keep import remains
+from maestro.keep.anonymous import HomeFolders
 from maestro.keep.bundling import Record
+from maestro.sources.bundle.records import UNEXPLAINED
 
 HOMES, TEXT = "home-folder", "step-text"
-_HOME = re.compile(
-    r"(?:(?<![\w.~-])(?:/var|/usr|/mnt/[a-z])?/(?:home|Users)/|[A-Za-z]:[\\/]{1,4}Users[\\/]{1,4})"
-    r"(?P<name>\w[\w.@-]{0,63}(?<!\.))"
-)
-_FIGURES = "timestamp call_id model_used token_count cost cost_basis usage"
+
+_CALL_FIELDS = "timestamp call_id model_used token_count cost cost_basis usage details"
 # With --no-text only these are written, so a field that is added later stays out.
 _STRUCTURE = {
-    kind: frozenset(names.split())
-    for kind, names in {
-        "node": "id source kind agent started ended parent via status hidden absent secondhand receipt records",
-        "edge": "start end kind time via agent until borrowed inferred refused",
-        "breadcrumb": f"{_FIGURES} breadcrumb_id step tools_called parent_session_id depth_level "
-        "error kind session_id calls inferred version",
-        "call": _FIGURES,
-        "tool": "tool error timestamp id key model exit_status pending",
-    }.items()
+    "session": "node breadcrumbs holds notices compactions",
+    "node": "id source kind agent started ended parent via status hidden absent secondhand "
+    "receipt records",
+    "edge": "start end kind time via agent until borrowed inferred refused",
+    "breadcrumb": f"{_CALL_FIELDS} breadcrumb_id step session_id parent_session_id depth_level "
+    "kind error prompt_timestamp inferred calls tools_called files_modified parts",
+    "calls": _CALL_FIELDS,
+    "tools_called": "tool error timestamp id key model exit_status pending images details",
+    "files_modified": "path moved_from operation tool_key timestamp",
+    "parts": "role time size images tool recorded",
+    "compactions": "time position automatic",
 }
-_IDS = ("id", "parent", "start", "end", "session_id", "parent_session_id")
+_KEPT = {kind: frozenset(names.split()) for kind, names in _STRUCTURE.items()}
+_WORDS_OF_OURS = ("tier", "region", "kind", "refusal")  # the details that are text but no content
+_NODE_IDS = ("id", "parent", "start", "end", "session_id", "parent_session_id", "node")
+_PATH_LIKE = re.compile(r"[/\\]|\.chat")
+_DOUBT = "some of its records were damaged or in doubt"
 
 
 class Privacy:
@@ -36,86 +41,99 @@ class Privacy:
     Args:
         folders: The folders that the work was done in, from which users' names are learnt.
         text: Whether to keep any text.
-
-    Attributes:
-        removed: How many of each kind of thing were taken out.
     """
 
     def __init__(self, folders: Iterable[str], text: bool) -> None:
-        self.text, self.removed = text, Counter[str]()
-        self._users: dict[str, str] = {}
-        self._ids: dict[str, str] = {}
-        home = os.path.expanduser("~").rstrip("/\\")
-        names = [m["name"] for path in (home, *folders) if (m := _HOME.match(path))]
-        # Once a name is known it is caught anywhere, as in Claude Code's -home-name-project.
-        known = "|".join(map(re.escape, sorted(set(names), key=len, reverse=True))) or "(?!)"
-        self._known = re.compile(rf"(?:home|Users)(?:[\\/-]|%2F){{1,4}}(?P<name>{known})(?![^\W_])")
-        unusual = home if len(home) > 1 and not _HOME.fullmatch(home) else "\0"
-        dashed = re.sub(r"[\W_]", "-", unusual) if unusual.count("/") > 1 else "\0"
-        self._own = re.compile(
-            rf"(?:(?<![\w.~])|(?<=\\[nt]))(?:{re.escape(unusual)}|{re.escape(dashed)})(?![^\W_])"
-        )
-        self._user(names[0] if unusual == "\0" and names else "")
+        self._keeps_text = text
+        self._mask = redact.current().text
+        self._homes = HomeFolders(folders)
+        self._finder = remains.Finder()
+        self._removed = Counter[str]()
+        self._node_aliases: dict[str, str] = {}
+        self._file_aliases: dict[str, str] = {}
+
+    def removed(self) -> dict[str, int]:
+        """Return how many of each kind of thing were taken out."""
+        return dict(sorted((self._removed + Counter({HOMES: self._homes.renamed})).items()))
+
+    def remaining(self) -> remains.Remaining:
+        """Return the hosts, addresses and people's folders that were let through."""
+        return self._finder.found()
 
     def __call__(self, kind: str, record: Record) -> Record | None:
         """Return a record as it may be handed over, or None to leave it out."""
+        if not self._keeps_text:
+            if kind == "message":
+                return None
+            record = self._structure(kind, record)
         if kind == "breadcrumb":
-            for call in record.get("calls") or [record]:
-                if call.get("cost") is None and call.get("usage") != "none":
-                    call["cost_basis"] = "off"  # so that the recipient's prices change nothing
-        if not self.text and kind == "message":
-            return None
-        record = record if self.text else self._structure(kind, record)
+            _fix_costs(record)
         if kind == "session":
             record["node"].pop("adopts", None)
-        cleaned: Record = self._clean(record)
+        self._hide_ids(record["node"] if kind == "session" else record)
+        texts: list[str] = []
+        cleaned: Record = self._clean(record, texts)
+        whole = "\n".join(texts)
+        self._removed.update(redact.MARK.findall(whole))
+        self._finder.look_at(whole, self._homes.aliases)
         return cleaned
 
-    def _user(self, name: str) -> str:
-        return self._users.setdefault(
-            name, f"user{len(self._users) + 1}" if self._users else "user"
-        )
-
-    def _rename(self, match: re.Match[str]) -> str:
-        if re.fullmatch(r"user\d*|Shared|Public", match["name"]):
-            return match[0]
-        self.removed[HOMES] += 1
-        return match[0][: match.start("name") - match.start()] + self._user(match["name"])
-
-    def _clean(self, value: Any) -> Any:
+    def _clean(self, value: Any, texts: list[str]) -> Any:
+        """Return a value with anonymous home folders, and add its strings to ``texts``."""
+        if isinstance(value, str):
+            texts.append(text := self._homes.rename(value))
+            return text
         if isinstance(value, dict):
-            return {self._clean(key): self._clean(item) for key, item in value.items()}
+            return {self._clean(key, texts): self._clean(one, texts) for key, one in value.items()}
         if isinstance(value, list | tuple):
-            return list(map(self._clean, value))
-        if not isinstance(value, str):
-            return value
-        value, count = self._own.subn(lambda m: m[0][0].join(("", "home", "user")), value)
-        self.removed[HOMES] += count
-        if "home" in value or "Users" in value:
-            value = _HOME.sub(self._rename, self._known.sub(self._rename, value))
-        if "[REDACTED:" in value:
-            self.removed.update(redact.MARK.findall(value))
+            return [self._clean(item, texts) for item in value]
         return value
 
     def _structure(self, kind: str, record: Record) -> Record:
-        if kind == "session":
-            doubts = ["some of its records were damaged or in doubt"] * bool(record.get("notices"))
-            return record | {"node": self._structure("node", record["node"]), "notices": doubts}
-        kept = {name: value for name, value in record.items() if name in _STRUCTURE[kind]}
-        for name in kept.keys() & _IDS if kind != "tool" else ():
-            kept[name] = self._opaque(kept[name])
+        """Return what a record says of figures, sizes and links."""
+        kept = {name: value for name, value in record.items() if name in _KEPT[kind]}
+        for name, value in kept.items():
+            if name == "node":
+                kept[name] = self._structure(name, value)
+            elif name in _KEPT:
+                kept[name] = [self._structure(name, item) for item in value]
+            elif name == "details":
+                kept[name] = _without_text(value)
+            elif name in ("path", "moved_from"):
+                kept[name] = _alias(self._file_aliases, value, "file")
         if kept.get("error"):
-            kept["error"] = "failed"
+            kept["error"] = UNEXPLAINED
+        if kept.get("notices"):
+            kept["notices"] = [_DOUBT]
         if kind == "breadcrumb":
-            self.removed[TEXT] += 1
-            kept["breadcrumb_id"] = f"{kept['session_id']}#{kept['step']}"
-            kept["calls"] = [self._structure("call", call) for call in kept.get("calls", ())]
-            kept["tools_called"] = [
-                self._structure("tool", t) for t in kept.get("tools_called", ())
-            ]
+            self._removed[TEXT] += 1
         return kept
 
-    def _opaque(self, id_: str) -> str:
-        """Replace an id that is a path, since names of files are text too."""
-        is_path = re.search(r"[/\\]|\.chat", id_)
-        return self._ids.setdefault(id_, f"node-{len(self._ids) + 1}") if is_path else id_
+    def _hide_ids(self, record: Record) -> None:
+        """Replace each id that is a path, unless all of that path may be shown."""
+        for name in _NODE_IDS:
+            id_ = record.get(name) or ""
+            if _PATH_LIKE.search(id_) and not (self._keeps_text and self._mask(id_) == id_):
+                record[name] = _alias(self._node_aliases, id_, "node")
+        is_hidden = record.get("session_id") in self._node_aliases.values()
+        if "breadcrumb_id" in record and (is_hidden or not self._keeps_text):
+            record["breadcrumb_id"] = f"{record['session_id']}#{record['step']}"
+
+
+def _alias(aliases: dict[str, str], name: str, kind: str) -> str:
+    return aliases.setdefault(name, f"{kind}-{len(aliases) + 1}")
+
+
+def _without_text(details: Record) -> Record:
+    return {
+        name: value
+        for name, value in details.items()
+        if isinstance(value, int) or name in _WORDS_OF_OURS
+    }
+
+
+def _fix_costs(line: Record) -> None:
+    """Mark the calls that have no cost, so that the recipient's prices change nothing."""
+    for call in line.get("calls") or [line]:
+        if call.get("cost") is None and call["usage"] != "none":
+            call["cost_basis"] = "off"

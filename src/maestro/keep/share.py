@@ -1,26 +1,42 @@
 """The whole graph behind a task, as a bundle to hand over."""
 
-import io
+import contextlib
+import itertools
 import os
+import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, NamedTuple
 
 from maestro import paths
-from maestro.errors import UsageError
+from maestro.errors import BundleError, UsageError
 from maestro.graph import workspace
 from maestro.graph.messages import Corpus
 from maestro.graph.totals import Totals, totals
 from maestro.graph.workspace import Workspace
+from maestro.index.update import Progress
+from maestro.keep import abridging
+from maestro.keep.abridging import StepName
 from maestro.keep.bundling import Packer
 from maestro.keep.privacy import Privacy
+from maestro.keep.remains import Remaining
 from maestro.model import Notice, Report
 from maestro.sources.bundle import container, unit_of
+from maestro.sources.bundle.writer import Writer
 
-Page = Callable[[Workspace, str], str]
+# Draws a task's page in pieces: every step, or only some.
+Page = Callable[[Workspace, str, set[StepName] | None], Iterable[str]]
+
+DRAFTS = "drafts"  # the folder in MAESTRO_HOME where a bundle is put together
+_PAGE_ENDINGS = (".html", ".htm")
+_OUR_PAGE = b" \xc2\xb7 Maestro</title>"
+_START_OF_PAGE = 4096  # bytes
+# The share of the work that is done after each stage, in thousandths.
+_PACKED, _ABRIDGED, _DRAWN, _DONE = 650, 750, 900, 1000
 
 
 class ShareReport(Report):
-    """What was written, and how many of each kind of thing were taken out of it."""
+    """What was written, what was taken out of it, and what remains that may be private."""
 
     path: str
     root: str
@@ -29,75 +45,192 @@ class ShareReport(Report):
     totals: Totals
     removed: dict[str, int]
     digest: str | None  # of a bundle; a page has none
+    remaining: Remaining
+    written: bool = False
+    replaced: bool = False  # a file of that name was there
 
 
-def share(
-    space: Workspace, target: str | None, path: str, text: bool, page: Page | None
-) -> ShareReport:
-    """Write the graph behind a target as a bundle, or as its page alone.
+class Draft(NamedTuple):
+    """A bundle or a page that is ready to be put in its place."""
+
+    file: str
+    report: ShareReport
+
+
+def check_name(path: str) -> None:
+    """Refuse a file that cannot be written, before any work is done.
+
+    Raises:
+        UsageError: Its name tells no format, or is that of a folder.
+    """
+    if not path.lower().endswith((".zip", *_PAGE_ENDINGS)):
+        raise UsageError(f"cannot tell the format of {path}: end it in .zip or .html")
+    if os.path.isdir(os.path.expanduser(path)):
+        raise UsageError(f"{path} is a folder: name a file")
+
+
+@contextlib.contextmanager
+def draft_folder() -> Iterator[str]:
+    """Give a folder to work in. If a kill leaves it behind, ``forget`` knows where it is."""
+    try:
+        paths.make_private(paths.home(DRAFTS))
+        folder = tempfile.TemporaryDirectory(dir=paths.home(DRAFTS))
+    except OSError:
+        folder = tempfile.TemporaryDirectory()
+    try:
+        with folder as path:
+            yield path
+    finally:
+        with contextlib.suppress(OSError):
+            os.rmdir(paths.home(DRAFTS))
+
+
+def prepare(
+    space: Workspace,
+    target: str | None,
+    path: str,
+    *,
+    folder: str,
+    text: bool,
+    page: Page | None,
+    progress: Progress | None = None,
+) -> Draft:
+    """Make the bundle of the graph behind a target, or its page alone.
 
     Args:
         space: Where to look.
         target: The task.
-        path: The file to write, which ends in ``.zip`` or ``.html``.
-        text: Whether to keep more than structure and figures.
+        path: The file that it is meant for, which ends in ``.zip`` or ``.html``.
+        folder: Where to work.
+        text: Whether to keep more than structure, figures and sizes.
         page: Draws a task's page. It is given only what the bundle holds.
-
-    Raises:
-        UsageError: The file's name ends otherwise.
+        progress: Told how far the work has come.
     """
-    alone = path.lower().endswith((".html", ".htm"))
-    if not (alone or path.lower().endswith(".zip")):
-        raise UsageError(f"cannot tell the format of {path}: end it in .zip or .html")
-    corpus = Corpus(space, target)
-    graph, catalog, draft = corpus.graph, space.catalog, io.BytesIO()
-    privacy = Privacy((node.project or node.path for node in graph.nodes.values()), text)
-    packer = Packer(corpus, draft, privacy)
-    for id_ in graph.nodes:
-        asked = [
-            edge
-            for edge in catalog.delegations.get(id_, ())
-            if (edge.end in graph.nodes or edge.end not in catalog.nodes)
-            and edge.time <= graph.cutoffs.get(id_, edge.time)
-        ]
-        notices = dict.fromkeys(said for log in catalog.logs(id_) for said in log.notices)
-        packer.node(id_, [*graph.edges[id_], *asked], notices)
-    packer.strangers()
-    whole, removed = packer.finish(), dict(sorted((+privacy.removed).items()))
-    digest = packer.close(text=text, totals=whole, removed=removed)
-    warnings, data = corpus.warnings(), draft.getvalue()
+
+    def stage(start: int, end: int) -> Callable[[float], None]:
+        return lambda share: (
+            progress(int(start + share * (end - start)), _DONE) if progress else None
+        )
+
+    bare, html, whole = (os.path.join(folder, name) for name in ("bare.zip", "page", "whole.zip"))
+    with open(bare, "wb") as file:
+        report, lines = _pack(Corpus(space, target), file, path, text, stage(0, _PACKED))
     if page is None:
-        warnings.append(Notice("the bundle has no index.html, which needs the [web] extra"))
-    else:
-        data, digest = _with_page(data, page, alone)
-    with paths.output(path) as file:
-        file.write(data)
-    return ShareReport(
-        path,
-        graph.root,
-        len(graph.nodes),
-        text,
-        totals(graph.total),
-        removed,
-        digest or None,
-        warnings=warnings,
+        return Draft(bare, report)
+    drawn_from, steps = bare, None
+    with container.opened(bare) as bundle:
+        if abridging.is_large(bundle, lines):
+            with open(drawn_from := os.path.join(folder, "abridged.zip"), "wb") as file:
+                steps = abridging.abridge(bundle, lines, file, stage(_PACKED, _ABRIDGED))
+            said = f"the page is abridged to {len(steps):,} steps; a .zip bundle holds them all"
+            report.warnings.append(Notice(said))
+    _draw(page, drawn_from, steps, html)
+    if path.lower().endswith(_PAGE_ENDINGS):
+        report.digest = None
+        return Draft(html, report)
+    report.digest = _add_page(bare, html, whole, stage(_DRAWN, _DONE))
+    return Draft(whole, report)
+
+
+def _pack(
+    corpus: Corpus, file: IO[bytes], path: str, text: bool, on_progress: Callable[[float], None]
+) -> tuple[ShareReport, dict[str, int]]:
+    """Write a bundle without its page, and return the report and the lines of each member."""
+    graph, catalog = corpus.graph, corpus.space.catalog
+    privacy = Privacy((node.project or node.path for node in graph.nodes.values()), text)
+    with Packer(corpus, file, privacy, on_progress) as packer:
+        for id_ in graph.nodes:
+            asked = [
+                edge
+                for edge in catalog.delegations.get(id_, ())
+                if (edge.end in graph.nodes or edge.end not in catalog.nodes)
+                and edge.time <= graph.cutoffs.get(id_, edge.time)
+            ]
+            notices = dict.fromkeys(said for log in catalog.logs(id_) for said in log.notices)
+            packer.node(id_, [*graph.edges[id_], *asked], notices)
+        packer.strangers()
+        digest = packer.close(text=text, removed=privacy.removed())
+    report = ShareReport(
+        path=path,
+        root=graph.root,
+        sessions=len(graph.nodes),
+        text=text,
+        totals=totals(graph.total),
+        removed=privacy.removed(),
+        digest=digest,
+        remaining=privacy.remaining(),
+        warnings=list(dict.fromkeys([*corpus.warnings(), *packer.warnings()])),
     )
+    return report, packer.lines
 
 
-def _with_page(draft: bytes, page: Page, alone: bool) -> tuple[bytes, str]:
-    """Draw the page from the bundle itself, so that it can show nothing that was taken out."""
-    with tempfile.TemporaryDirectory() as folder:
-        with open(path := os.path.join(folder, "bundle.zip"), "wb") as file:
-            file.write(draft)
-        units = [unit_of(path)]
-        html = workspace.ask_of(units, lambda space: page(space, space.named[path]), path).encode()
-        if alone:
-            return html, ""
-        with container.opened(path) as bundle:
-            writer = container.Writer(final := io.BytesIO())
-            for name in bundle.manifest.files:
-                if not name.startswith(container.FILLER):
-                    writer.add(name, bundle.read(name))
-            writer.add(container.PAGE, html)
-            digest = writer.close(bundle.manifest)
-    return final.getvalue(), digest
+def _draw(page: Page, bundle: str, steps: set[StepName] | None, path: str) -> None:
+    """Draw the page from a bundle, so that it can show nothing that was taken out."""
+
+    def write(space: Workspace) -> None:
+        with open(path, "w", encoding="utf-8", newline="") as file:
+            file.writelines(page(space, space.named[bundle], steps))
+
+    workspace.ask_of([unit_of(bundle)], write, bundle)
+
+
+def _add_page(bare: str, html: str, path: str, on_progress: Callable[[float], None]) -> str:
+    """Copy a bundle with its page, and return the digest of the copy."""
+    with container.opened(bare) as bundle, open(path, "wb") as file, open(html, "rb") as page:
+        writer, size, done = Writer(file), sum(bundle.sizes.values()), 0
+
+        def counted(name: str) -> Iterator[bytes]:
+            nonlocal done
+            for piece in bundle.pieces(name):
+                done += len(piece)
+                on_progress(done / size)
+                yield piece
+
+        for name in bundle.manifest.files:
+            if not name.startswith(container.FILLER):
+                writer.add(name, counted(name))
+        writer.add(container.PAGE, page)
+        return writer.close(bundle.manifest)
+
+
+def deliver(draft: Draft, force: bool) -> ShareReport:
+    """Put a draft in its place.
+
+    An earlier bundle or page there is replaced with a warning, and any other file is kept under
+    another name.
+
+    Args:
+        draft: What to write.
+        force: Replace whatever is there, without a word.
+    """
+    report = draft.report
+    path = os.path.realpath(os.path.expanduser(report.path))
+    report.replaced = os.path.isfile(path) and os.path.getsize(path) > 0
+    with open(draft.file, "rb") as source, paths.output(report.path) as file:
+        shutil.copyfileobj(source, file)
+        file.flush()
+        if report.replaced and not force:
+            report.warnings.insert(0, Notice(_make_way(path), report.path))
+    report.written = True
+    return report
+
+
+def _make_way(path: str) -> str:
+    """Keep a file that ``share`` did not write, and say what becomes of it."""
+    if _is_shared_work(path):
+        return "it existed, and was overwritten (--force does so without this warning)"
+    names = (f"{path}.{number}.bak" for number in itertools.count(1))
+    backup = next(name for name in names if not os.path.lexists(name))
+    os.rename(path, backup)
+    return f"it existed, and was overwritten; the old file is kept as {os.path.basename(backup)}"
+
+
+def _is_shared_work(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            if _OUR_PAGE in file.read(_START_OF_PAGE):
+                return True
+        with container.opened(path):
+            return True
+    except (OSError, BundleError):
+        return False

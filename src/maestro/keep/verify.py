@@ -1,7 +1,7 @@
 """Checking a bundle against its manifest."""
 
-import hashlib
 from collections.abc import Iterator
+from typing import Any
 
 from msgspec import Struct, structs
 
@@ -10,7 +10,8 @@ from maestro.graph.totals import Totals, totals
 from maestro.index import sums
 from maestro.model import Report
 from maestro.sources.bundle import container, reader
-from maestro.sources.bundle.container import MANIFEST, Bundle
+
+_ALWAYS_STATED = ("calls", "total", "cost_usd")  # a later release may know more figures
 
 
 class Alteration(Struct):
@@ -38,31 +39,30 @@ def verify(path: str) -> VerifyReport:
     Raises:
         BundleError: It is unsafe, too large, or too damaged to have a manifest.
     """
-    with container.opened(path) as opened:
-        manifest, altered, whole = opened.manifest, list(_members(opened)), None
+    with container.opened(path) as bundle:
+        altered = [Alteration(name, problem) for name, problem in bundle.faults()]
+        bundle.checks_hashes = False  # the totals of altered records are worth knowing too
         try:
-            facts = reader.facts_of(opened, opened.unchecked, text=False)
+            facts = reader.facts_of(bundle, text=False)
         except BundleError as error:
+            whole = None
             altered = altered or [Alteration("records", str(error).removeprefix(f"{path}: "))]
         else:
             whole = totals(sums.tally(facts.steps.values(), facts.tools.values()))
-            altered += (
-                Alteration(f"totals.{name}", f"stated as {stated}, but the records give {value}")
-                for name, value in structs.asdict(whole).items()
-                if (stated := manifest.totals.get(name)) != value
-            )
+            altered += _wrong_totals(bundle.manifest.totals, whole)
     return VerifyReport(
-        path, not altered, opened.digest, manifest.root, len(manifest.files), whole, altered
+        path=path,
+        ok=not altered,
+        digest=bundle.digest,
+        root=bundle.manifest.root,
+        files=len(bundle.manifest.files),
+        totals=whole,
+        altered=altered,
     )
 
 
-def _members(opened: Bundle) -> Iterator[Alteration]:
-    present = {name for name in opened.zip.namelist() if not name.endswith("/")}
-    for name, stated in opened.manifest.files.items():
-        try:
-            if hashlib.sha256(opened.unchecked(name)).hexdigest() != stated:
-                yield Alteration(name, "changed")
-        except BundleError:
-            yield Alteration(name, "damaged" if name in present else "missing")
-    for name in sorted(present - opened.manifest.files.keys() - {MANIFEST}):
-        yield Alteration(name, "added")
+def _wrong_totals(stated: dict[str, Any], whole: Totals) -> Iterator[Alteration]:
+    for name, value in structs.asdict(whole).items():
+        if stated.get(name) != value and (name in stated or name in _ALWAYS_STATED):
+            problem = f"stated as {stated.get(name)}, but the records give {value}"
+            yield Alteration(f"totals.{name}", problem)

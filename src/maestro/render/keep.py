@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from maestro import paths
 from maestro.graph.catalog import short_id
 from maestro.keep.archive import ArchiveReport
 from maestro.keep.forget import ForgetReport
@@ -15,10 +16,38 @@ from maestro.render.terminal import columns, fit, paint, table, tilde, wrap
 _SHOWN = 20
 
 
+def remaining(report: ShareReport) -> Iterator[str]:
+    """List the hosts, addresses and people's folders that are left, and say how to mask them."""
+    found = report.remaining
+    kinds = {
+        "Hosts": found.hosts,
+        "E-mail addresses": found.emails,
+        "People's folders": found.folders,
+    }
+    names = [mention.name for mentions in kinds.values() for mention in mentions]
+    if not names:
+        return
+    yield "These remain in it:"
+    for title, mentions in kinds.items():
+        if mentions:
+            listed = ", ".join(f"{one.name} ({one.count:,})" for one in mentions[:_SHOWN])
+            more = len(mentions) - _SHOWN
+            rest = f", and {more:,} more, which --json lists" if more > 0 else ""
+            yield f"  {title}"
+            yield from wrap(listed + rest, "    ")
+    example = names[0].replace(".", "\\.")
+    yield from wrap(
+        f"To mask one, add a line such as {example} to {tilde(paths.home('redact.txt'))} "
+        "and share again. --no-text leaves out all text."
+    )
+    yield ""
+
+
 def share(report: ShareReport) -> Iterator[str]:
     """Say what was written and what was taken out."""
+    verb = "Wrote" if report.written else "Would write"
     yield from wrap(
-        f"Wrote {report.path}: {plural(report.sessions, 'session')}, {summary(report.totals)}"
+        f"{verb} {report.path}: {plural(report.sessions, 'session')}, {summary(report.totals)}"
     )
     secrets = {kind: n for kind, n in report.removed.items() if kind not in (HOMES, TEXT)}
     kinds = ", ".join(f"{number} {kind}" for kind, number in secrets.items())
@@ -29,7 +58,9 @@ def share(report: ShareReport) -> Iterator[str]:
             "Prompts, code and tool output are in it: look before you send it.", style="dim"
         )
     else:
-        yield from wrap("Removed: every prompt, reply, argument, result, diff, path and label")
+        yield from wrap(
+            "Removed: every prompt, reply, argument, result, diff, path and label. Sizes stay."
+        )
     if report.digest:
         yield f"Digest {report.digest}"
 
@@ -53,13 +84,15 @@ def verify(report: VerifyReport) -> Iterator[str]:
 
 def archive(report: ArchiveReport) -> Iterator[str]:
     """Say how much was archived."""
-    size = f" ({count(report.bytes)}B)" * bool(report.bytes)
+    size = f" ({count(report.bytes)}B)" if report.bytes else ""
     yield f"Archived {plural(len(report.archived), 'task')}{size}; {report.unchanged:,} unchanged"
+    if report.repaired:
+        yield f"Repaired {plural(len(report.repaired), 'damaged archive')} from the logs"
     yield paint(fit(tilde(report.folder), columns(), keep_end=True), "dim")
 
 
-def forget(report: ForgetReport) -> Iterator[str]:
-    """Draw what would go."""
+def forget(report: ForgetReport, in_team_database: bool) -> Iterator[str]:
+    """Draw what would go, and what would stay."""
     if not report.sessions:
         yield "Nothing is that old."
         return
@@ -70,16 +103,35 @@ def forget(report: ForgetReport) -> Iterator[str]:
     yield from _more(len(report.sessions))
     yield ""
     yield "This removes:"
-    yield f"  the prompts and usage of {plural(len(report.index_entries), 'file')} from the index"
-    yield "  the text index, which the next search builds again"
-    yield from ("  " + fit(tilde(path), columns() - 2, True) for path in report.files[:_SHOWN])
-    yield from _more(len(report.files))
+    entries = plural(len(report.index_entries), "file")
+    yield f"  the prompts, text and usage of {entries} from the index"
+    if in_team_database:
+        yield "  all that the team database holds of this, whoever pushed it"
+    yield from _paths(report.files)
     if report.logs:
         yield ""
         yield from wrap("Agents' own files stay, and are read again for as long as they exist:")
-        yield from ("  " + fit(tilde(path), columns() - 2, True) for path in report.logs[:_SHOWN])
-        yield from _more(len(report.logs))
+        yield from _paths(report.logs)
+    yield ""
+    if in_team_database:
+        yield "What you shared or exported stays."
+    else:
+        yield "What you shared, exported or pushed to a team database stays (see --db)."
 
 
-def _more(total: int) -> list[str]:
-    return [f"  and {total - _SHOWN:,} more, which --json lists"] * (total > _SHOWN)
+def forgotten(report: ForgetReport) -> Iterator[str]:
+    """Say that it is done."""
+    yield "Removed."
+    if report.team_sessions is not None:
+        yield f"Deleted {plural(report.team_sessions, 'session')} from the team database."
+
+
+def _paths(files: list[str]) -> Iterator[str]:
+    for path in files[:_SHOWN]:
+        yield "  " + fit(tilde(path), columns() - 2, keep_end=True)
+    yield from _more(len(files))
+
+
+def _more(total: int) -> Iterator[str]:
+    if total > _SHOWN:
+        yield f"  and {total - _SHOWN:,} more, which --json lists"

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 
 from maestro import paths
-from maestro.breadcrumbs import storage
 from maestro.model import Facts, Notice
 from maestro.sources.api import Environment, Span, Traits, Unit
 from maestro.sources.formats import finding
@@ -28,7 +27,7 @@ class BundleSource:
     """Finds and reads bundles. A unit is one zip, and is always read whole."""
 
     name = "bundle"
-    version = 1
+    version = 2
     traits = Traits(
         label="Archive", is_agent=False, is_archive=True, is_ours=True, self_contained=True
     )
@@ -39,9 +38,16 @@ class BundleSource:
 
     def discover(self, root: str, problems: list[Notice]) -> Iterator[Unit]:
         """Yield the bundles in a folder."""
-        for entry in storage.entries(root):
-            if entry.name.endswith(".zip"):
-                yield unit_of(entry.path)
+        try:
+            names = os.listdir(root)
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            problems.append(Notice(f"cannot be read: {error.strerror}", root))
+            return
+        for name in names:
+            if name.endswith(".zip") and not name.startswith("."):
+                yield unit_of(os.path.join(root, name))
 
     def identify(self, target: str) -> list[Unit]:
         """Return a file that is named like a zip, or begins like one.
@@ -69,7 +75,7 @@ class BundleSource:
         """Read a bundle with its text."""
         from maestro.sources.bundle import reader
 
-        return reader.read(unit.path, text=True)
+        return reader.read(unit.path, text=True, watch=span.watch)
 
 
 SOURCE = BundleSource()

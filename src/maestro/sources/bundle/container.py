@@ -2,12 +2,13 @@
 
 import contextlib
 import hashlib
+import io
 import os
 import stat
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -15,12 +16,20 @@ from msgspec import Struct
 from maestro.errors import BundleError
 from maestro.sources.formats.lines import FREE_EXPANSION, MAX_EXPANSION
 
-FORMAT, VERSION = "maestro-bundle", 1
+FORMAT = "maestro-bundle"
+VERSION = 2
 MANIFEST, SESSIONS, EDGES, PAGE = "manifest.json", "sessions.json", "edges.json", "index.html"
 FILLER = "filler/"
 MAX_MEMBERS = 200_000
 MAX_SIZE = 2 << 30
+_PIECE = 256 << 10  # read at a time
+_LONGEST_NAME = 80  # characters of a member's name that a message repeats
+_ENCRYPTED = 1  # a flag of a member
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
+
+
+class NewerBundleError(BundleError):
+    """A bundle of a version that this release does not know."""
 
 
 class Manifest(Struct, kw_only=True):
@@ -36,123 +45,106 @@ class Manifest(Struct, kw_only=True):
     files: dict[str, str] = {}  # the SHA-256 of each member
 
 
-class Entry(Struct, omit_defaults=True):
-    """A session, chat or job in ``sessions.json``, and the members that hold its records."""
-
-    node: dict[str, Any]
-    breadcrumbs: str = ""
-    messages: str = ""  # of a Scout-AI chat, whose lineage ids need them one by one
-    holds: list[str] = []  # keys of other nodes' calls that it has copies of
-    notices: list[str] = []
-
-
-class Writer:
-    """Writes a bundle. The same content gives the same bytes."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.zip, self.hashes = zipfile.ZipFile(file, "w"), dict[str, str]()
-        self.size = 0
-
-    def add(self, name: str, data: bytes) -> None:
-        """Add a member.
-
-        Raises:
-            BundleError: The bundle has grown too large to be opened again.
-        """
-        self.size += len(data)
-        if self.size > MAX_SIZE or len(self.hashes) >= MAX_MEMBERS:
-            raise BundleError(
-                f"this is over the {MAX_SIZE >> 30} GB or {MAX_MEMBERS:,} files that a bundle holds"
-            )
-        member = zipfile.ZipInfo(name)
-        member.external_attr = (stat.S_IFREG | 0o600) << 16
-        self.zip.writestr(member, data, zipfile.ZIP_DEFLATED, 3)
-        self.hashes[name] = hashlib.sha256(data).hexdigest()
-        if (
-            short := self.size // MAX_EXPANSION - self.zip.start_dir
-        ) >= 0 and self.size > FREE_EXPANSION // 2:
-            # Very repetitive content would be refused as a bomb, so the file is filled out.
-            filler, zeros = f"{FILLER}{len(self.hashes)}", bytes(2 * short + 65536)
-            self.zip.writestr(zipfile.ZipInfo(filler), zeros)
-            self.hashes[filler] = hashlib.sha256(zeros).hexdigest()
-            self.size += len(zeros)
-
-    def close(self, manifest: Manifest) -> str:
-        """Add the manifest, and return the bundle's digest."""
-        manifest.files = dict(self.hashes)
-        self.add(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-        self.zip.close()
-        return self.hashes[MANIFEST]
-
-
 class Bundle:
     """An open bundle whose shape has been checked.
 
     Attributes:
+        path: Its file.
+        sizes: The bytes that each member expands to.
         manifest: Its manifest.
         digest: The SHA-256 of that.
+        checks_hashes: Whether reading a member that was altered raises an error at its end.
     """
 
     def __init__(self, path: str, archive: zipfile.ZipFile) -> None:
-        self.path, self.zip = path, archive
-        self._check(archive.infolist())
-        if MANIFEST not in archive.NameToInfo:
+        self.path, self._zip = path, archive
+        self._check_shape(archive.infolist())
+        self.sizes = {one.filename: one.file_size for one in archive.infolist() if not one.is_dir()}
+        if MANIFEST not in self.sizes:
             raise self.refusal(f"it has no {MANIFEST}, so it is not a Maestro bundle")
-        data = self.unchecked(MANIFEST)
-        self.digest, stated = hashlib.sha256(data).hexdigest(), self.decode(MANIFEST, data, dict)
+        data = b"".join(self._unchecked(MANIFEST))
+        stated = self._decode(MANIFEST, data, dict)
         if stated.get("format") != FORMAT or not isinstance(stated.get("version"), int):
             raise self.refusal("it is not a Maestro bundle")
         if stated["version"] > VERSION:
-            raise self.refusal("it was written by a newer Maestro: upgrade to open it")
-        self.manifest: Manifest = self.decode(MANIFEST, data, Manifest)
+            raise NewerBundleError(f"{path}: it was written by a newer Maestro: upgrade to open it")
+        self.manifest: Manifest = self._decode(MANIFEST, data, Manifest)
+        self.digest = hashlib.sha256(data).hexdigest()
+        self.checks_hashes = True
 
     def refusal(self, cause: str) -> BundleError:
         """Return the error that names this bundle and a cause."""
         return BundleError(f"{self.path}: {cause}")
 
-    def _check(self, members: list[zipfile.ZipInfo]) -> None:
-        if len(members) > MAX_MEMBERS + 2:
+    def _check_shape(self, members: list[zipfile.ZipInfo]) -> None:
+        if len(members) > MAX_MEMBERS + 2:  # release 1.0 did not count its last two
             raise self.refusal(f"it has more than {MAX_MEMBERS:,} files")
         room = min(max(FREE_EXPANSION, MAX_EXPANSION * os.path.getsize(self.path)), MAX_SIZE)
         if sum(member.file_size for member in members) > room:
             limit = f"{MAX_EXPANSION}-fold or to more than {MAX_SIZE >> 30} GB"
             raise self.refusal(f"it expands more than {limit}, so it was not opened")
         for member in members:
-            name = member.orig_filename.replace("\\", "/")
-            outside = name.startswith("/") or name[1:2] == ":" or ".." in name.split("/")
-            if outside or stat.S_ISLNK(member.external_attr >> 16):
-                raise self.refusal(f"{name[:80]!r} leads outside its folder, so it was not opened")
-            if member.flag_bits & 1 or member.compress_type not in (
-                zipfile.ZIP_STORED,
-                zipfile.ZIP_DEFLATED,
-            ):
-                raise self.refusal(f"{name[:80]!r} is encrypted or packed in an unusual way")
-            if self.zip.NameToInfo[member.filename] is not member:
-                raise self.refusal(f"{name[:80]!r} is in it twice")
+            name = repr(member.filename[:_LONGEST_NAME])
+            if _leads_outside(member):
+                raise self.refusal(f"{name} leads outside its folder, so it was not opened")
+            is_plain = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+            if member.flag_bits & _ENCRYPTED or not is_plain:
+                raise self.refusal(f"{name} is encrypted or packed in an unusual way")
+            if self._zip.getinfo(member.filename) is not member:
+                raise self.refusal(f"{name} is in it twice")
 
-    def unchecked(self, name: str) -> bytes:
-        """Return a member, whatever its hash."""
+    def _unchecked(self, name: str, as_lines: bool = False) -> Iterator[bytes]:
+        if name not in self.sizes:
+            raise self.refusal(f"{name[:_LONGEST_NAME]} is missing: get a new copy")
         try:
-            with self.zip.open(name) as member:  # a size is given so that a false one does no harm
-                return member.read(self.zip.getinfo(name).file_size + 1)
-        except (KeyError, OSError, *_DAMAGE) as error:
-            state = "missing" if isinstance(error, KeyError) else "damaged"
-            raise self.refusal(f"{name[:80]} is {state}: get a new copy") from None
+            with io.BufferedReader(self._zip.open(name), _PIECE) as member:  # type: ignore[type-var]
+                yield from member if as_lines else iter(lambda: member.read(_PIECE), b"")
+        except (OSError, *_DAMAGE):
+            raise self.refusal(f"{name[:_LONGEST_NAME]} is damaged: get a new copy") from None
 
-    def read(self, name: str) -> bytes:
-        """Return a member that is as the manifest says."""
-        if hashlib.sha256(data := self.unchecked(name)).hexdigest() != self.manifest.files.get(
-            name
-        ):
-            raise self.refusal(f"{name[:80]} was altered: see maestro verify")
-        return data
+    def pieces(self, name: str, as_lines: bool = False) -> Iterator[bytes]:
+        """Yield a member in pieces, or line by line.
 
-    def decode(self, name: str, data: bytes, kind: Any) -> Any:
-        """Decode a member's JSON."""
+        Raises:
+            BundleError: It is missing or damaged, or proves at its end to have been altered.
+        """
+        digest = hashlib.sha256()
+        for piece in self._unchecked(name, as_lines):
+            digest.update(piece)
+            yield piece
+        if self.checks_hashes and digest.hexdigest() != self.manifest.files.get(name):
+            raise self.refusal(f"{name[:_LONGEST_NAME]} was altered: see maestro verify")
+
+    def json(self, name: str, kind: Any) -> Any:
+        """Return a member that is one JSON value of some type."""
+        return self._decode(name, b"".join(self.pieces(name)), kind)
+
+    def _decode(self, name: str, data: bytes, kind: Any) -> Any:
         try:
             return msgspec.json.decode(data, type=kind)
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
-            raise self.refusal(f"{name[:80]} is damaged ({str(error)[:100]})") from None
+            raise self.refusal(f"{name} is damaged ({str(error)[:100]})") from None
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        """Yield each member that is missing, damaged, changed or added, with that word."""
+        for name, stated in self.manifest.files.items():
+            digest = hashlib.sha256()
+            try:
+                for piece in self._unchecked(name):
+                    digest.update(piece)
+            except BundleError:
+                yield name, "damaged" if name in self.sizes else "missing"
+            else:
+                if digest.hexdigest() != stated:
+                    yield name, "changed"
+        for name in sorted(self.sizes.keys() - self.manifest.files.keys() - {MANIFEST}):
+            yield name, "added"
+
+
+def _leads_outside(member: zipfile.ZipInfo) -> bool:
+    name = member.filename.replace("\\", "/")
+    is_absolute = name.startswith("/") or name[1:2] == ":"
+    return is_absolute or ".." in name.split("/") or stat.S_ISLNK(member.external_attr >> 16)
 
 
 @contextlib.contextmanager
@@ -161,7 +153,10 @@ def opened(path: str) -> Iterator[Bundle]:
 
     Raises:
         BundleError: It is damaged, unsafe, too large or no bundle.
+        OSError: It cannot be opened.
     """
+    if not stat.S_ISREG(os.stat(path).st_mode):  # opening a pipe would wait for ever
+        raise BundleError(f"{path}: it is a folder, a pipe or a device: name a bundle's file")
     try:
         archive = zipfile.ZipFile(path)
     except _DAMAGE:

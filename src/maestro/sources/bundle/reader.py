@@ -1,4 +1,4 @@
-"""Bundles, shared or archived. A unit is one zip, and its sessions are breadcrumbs."""
+"""Turning the records of a bundle into facts."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,70 +6,246 @@ from typing import Any
 import msgspec
 
 from maestro import clock
-from maestro.breadcrumbs.breadcrumb import dict_to_breadcrumb
 from maestro.errors import BundleError
-from maestro.model import HEARSAY, Edge, Facts, Message, Node, R, as_text, from_named
-from maestro.sources.breadcrumbs.reader import Trail
-from maestro.sources.bundle import container
-from maestro.sources.bundle.container import EDGES, SESSIONS, Bundle, Entry
+from maestro.model import (
+    FAILED,
+    HEARSAY,
+    NANO,
+    PENDING,
+    SUCCEEDED,
+    CommitMade,
+    Compaction,
+    Edge,
+    Edit,
+    Exchange,
+    Facts,
+    FileChange,
+    Message,
+    Node,
+    PlanLimit,
+    Prompt,
+    PullRequest,
+    R,
+    Step,
+    ToolCall,
+    as_text,
+    from_named,
+)
+from maestro.sources.bundle import container, records
+from maestro.sources.bundle.container import EDGES, SESSIONS, Bundle
+from maestro.sources.bundle.records import Call, Change, Entry, Line, Part, Tool
 from maestro.sources.formats.line_reader import MISSHAPEN
 
+Watch = Callable[[Facts], None]
 
-def read(path: str, text: bool) -> Facts:
+_TIMES = ("time", "until", "started", "ended", "resets_at")
+_LARGEST_NUMBER = 10**15
+_BREADCRUMB_FIELDS = ("breadcrumb_id", "kind", "tags", "payload", "error", "depth_level")
+_TEXT_FIELDS = ("prompt", "response", "error")
+_decode_line = msgspec.json.Decoder(Line).decode
+_decode_message = msgspec.json.Decoder(Message).decode
+
+
+def read(path: str, text: bool, watch: Watch | None = None) -> Facts:
     """Read a bundle, always whole.
 
     Raises:
         BundleError: It is damaged, unsafe, or not as its manifest says.
     """
     with container.opened(path) as bundle:
-        return facts_of(bundle, bundle.read, text)
+        return facts_of(bundle, text, watch)
 
 
-def facts_of(bundle: Bundle, member: Callable[[str], bytes], text: bool) -> Facts:
-    """Read an open bundle, getting each member from a function. Its root comes first."""
-    facts = Facts()
+def facts_of(bundle: Bundle, text: bool, watch: Watch | None = None) -> Facts:
+    """Read an open bundle. Its root is the first node.
+
+    Raises:
+        BundleError: It is damaged, or not as its manifest says.
+    """
+    facts = Facts(began=clock.LATEST)  # any log is senior to it
     try:
-        for entry in bundle.decode(SESSIONS, member(SESSIONS), list[Entry]):
-            _session(facts, entry, member, text)
-        edges = bundle.decode(EDGES, member(EDGES), list[dict[str, Any]])
-        facts.edges = [_record(Edge("", ""), edge, "time", "until") for edge in edges]
-        facts.edges = [edge for edge in facts.edges if edge.start in facts.nodes]
-        facts.nodes = {bundle.manifest.root: facts.nodes[bundle.manifest.root]} | facts.nodes
+        for entry in bundle.json(SESSIONS, list[Entry]):
+            _SessionReader(facts, entry, text).read(bundle, watch)
+        edges = (_checked(Edge("", ""), edge) for edge in bundle.json(EDGES, list[dict[str, Any]]))
+        facts.edges = [edge for edge in edges if edge.start in facts.nodes]
+        root = bundle.manifest.root
+        facts.nodes = {root: facts.nodes[root]} | facts.nodes
     except BundleError:
         raise
     except (*MISSHAPEN, OverflowError) as error:
         raise bundle.refusal(f"a record in it is damaged ({str(error)[:100]})") from None
-    facts.began = clock.LATEST  # any log is senior to it
+    facts.offset = 0  # it only showed the progress
     return facts
 
 
-def _record(blank: R, fields: dict[str, Any], *times: str) -> R:
-    record = from_named(blank, fields)
-    if not all(0 <= getattr(record, name) < clock.LATEST for name in times):
-        raise ValueError("a time is out of range")
-    return record
+def _checked(blank: R, fields: dict[str, Any]) -> R:
+    """Return a record with some fields given by name, if their numbers are plausible."""
+    for name, value in fields.items():
+        limit = clock.LATEST if name in _TIMES else _LARGEST_NUMBER
+        if isinstance(value, int) and not 0 <= value < limit:
+            raise ValueError(f"{name} is out of range")
+    return from_named(blank, fields) if fields else blank
 
 
-def _session(facts: Facts, entry: Entry, member: Callable[[str], bytes], text: bool) -> None:
-    node = _record(Node("", ""), entry.node, "started", "ended")
-    facts.nodes[node.id] = node
-    facts.holds += ((node.id, key) for key in entry.holds)
-    facts.notices += entry.notices
-    trail, records, first = Trail(facts, node, text, HEARSAY), node.records, len(facts.messages)
-    for line in member(entry.breadcrumbs).splitlines() if entry.breadcrumbs else ():
-        fields = msgspec.json.decode(line)
-        crumb, key = dict_to_breadcrumb(fields), as_text(fields.get("step"))
-        facts.records += 1
-        before = len(facts.messages)
-        trail.add(crumb, facts.records, key)
-        for inferred in fields.get("inferred", ()):
-            facts.steps[inferred].inferred = True
-        if text:
-            time = facts.messages[-1].time
-            notes = (Message(node.id, "system", as_text(n), time) for n in fields.get("notes", ()))
-            facts.messages[before:before] = notes
-            if thinking := as_text(fields.get("thinking")):
-                facts.messages.append(Message(node.id, "thinking", thinking, time, key))
-    node.records = records
-    if entry.messages and (data := member(entry.messages)) and text:
-        facts.messages[first:] = msgspec.json.Decoder(Message).decode_lines(data)
+class _SessionReader:
+    """Adds one node to some facts. Each of its lines is one record."""
+
+    def __init__(self, facts: Facts, entry: Entry, text: bool) -> None:
+        self.facts, self.entry, self.text = facts, entry, text
+        self.node = _checked(Node("", ""), entry.node)
+
+    def read(self, bundle: Bundle, watch: Watch | None) -> None:
+        facts, entry = self.facts, self.entry
+        self._add_entry()
+        first_message = len(facts.messages)
+        for data in bundle.pieces(entry.breadcrumbs, as_lines=True) if entry.breadcrumbs else ():
+            facts.records += 1
+            facts.offset += len(data)
+            self._add_line(_decode_line(data))
+            if watch:
+                watch(facts)
+        if entry.messages:
+            messages = list(map(_decode_message, bundle.pieces(entry.messages, as_lines=True)))
+            if self.text:
+                facts.messages[first_message:] = messages
+
+    def _add_entry(self) -> None:
+        facts, entry, id_ = self.facts, self.entry, self.node.id
+        facts.nodes[id_] = self.node
+        facts.holds += ((id_, key) for key in entry.holds)
+        facts.notices += entry.notices
+        for fields in entry.compactions:
+            facts.compactions.append(compaction := _checked(Compaction(id_, 0, 0), fields))
+            compaction.position += facts.records
+        facts.commits += (_checked(CommitMade(id_, 0, "", ""), one) for one in entry.commits)
+        facts.pull_requests += (
+            _checked(PullRequest(id_, 0, 0), one) for one in entry.pull_requests
+        )
+        facts.limits += (_checked(PlanLimit(0, 0, 0), one) for one in entry.limits)
+
+    def _add_line(self, line: Line) -> None:
+        facts, time = self.facts, clock.parse(line.timestamp)
+        asked = clock.parse(line.prompt_timestamp, time)
+        for call in line.each_call():
+            step = self._step(call, line, time)
+            facts.steps.setdefault(step.key, step).complete(step)
+        parts = _parts_of_version_1(line, time, asked) if line.parts is None else line.parts
+        if line.prompt or any(part.role == "user" for part in parts):
+            facts.prompts.append(Prompt(self.node.id, asked, facts.records, line.prompt))
+        tools = [self._tool(tool, line, time) for tool in line.tools_called]
+        for tool in tools:
+            facts.tools.setdefault(tool.key, tool)
+        facts.changes += (self._change(change, time) for change in line.files_modified)
+        if self.text:
+            facts.messages += (self._message(part, line) for part in parts)
+            facts.messages += (_output(tool) for tool in tools if tool.status != PENDING)
+
+    def _step(self, call: Call, line: Line, time: int) -> Step:
+        tokens, key = call.token_count, call.call_id or line.step
+        step = Step(
+            key=key,
+            node=self.node.id,
+            time=clock.parse(call.timestamp, time),
+            model=call.model_used,
+            branch=call.branch or "",
+            position=self.facts.records,
+            input=tokens.input,
+            output=tokens.output,
+            cache_read=tokens.cache_read,
+            cache_write=tokens.cache_write,
+            cache_write_1h=min(tokens.cache_write_1h, tokens.cache_write),
+            estimated=call.usage == "estimated",
+            rank=HEARSAY,
+            inferred=key in line.inferred,
+        )
+        if call.cost is not None:
+            step.cost, step.basis = round(call.cost * NANO), call.cost_basis or "stored"
+        elif call.cost_basis == "off":
+            step.basis = "off"
+        return _checked(step, records.details_among(call.details))
+
+    def _tool(self, stored: Tool, line: Line, time: int) -> ToolCall:
+        tool = ToolCall(
+            key=stored.key,
+            node=self.node.id,
+            time=clock.parse(stored.timestamp, time),
+            model=stored.model or line.model_used,
+            branch=(line.branch or "") if stored.branch is None else stored.branch,
+            position=self.facts.records,
+            name=stored.tool,
+            status=_status(stored),
+            result_position=self.facts.records,
+            rank=HEARSAY,
+        )
+        tool = _checked(tool, records.details_among(stored.details))
+        if self.text:
+            tool.text = _exchange(stored, line.step)
+        return tool
+
+    def _change(self, change: Change, time: int) -> FileChange:
+        return FileChange(
+            tool=change.tool_key,
+            node=self.node.id,
+            time=clock.parse(change.timestamp, time),
+            path=change.path,
+            operation=change.operation,
+            start=self.facts.records,
+            position=self.facts.records,
+            moved_from=change.moved_from,
+            edit=(change.edit or Edit()) if self.text else None,
+        )
+
+    def _message(self, part: Part, line: Line) -> Message:
+        is_from_model = part.role not in ("user", "system", "summary", "error", "recap")
+        message = Message(
+            node=self.node.id,
+            role=part.role,
+            text=(getattr(line, part.field) or "") if part.field in _TEXT_FIELDS else part.text,
+            time=min(part.time, clock.LATEST),
+            step=line.step if is_from_model else "",
+            tool=part.tool,
+            images=part.images,
+            size=part.size,
+        )
+        if part.recorded:
+            message.meta = {name: getattr(line, name) for name in _BREADCRUMB_FIELDS}
+            message.meta["model_used"] = line.model_used
+            message.meta["calls"] = [call.call_id for call in line.each_call()]
+        return message
+
+
+def _status(tool: Tool) -> int:
+    if tool.error:
+        return FAILED
+    return PENDING if tool.pending else SUCCEEDED
+
+
+def _exchange(tool: Tool, step: str) -> Exchange:
+    error = tool.error or ""
+    repeats_result = error and error == as_text(tool.result)[: records.LONGEST_ERROR]
+    return Exchange(
+        id=tool.id,
+        step=step,
+        args=tool.args,
+        result=tool.result,
+        error="" if repeats_result or error == records.UNEXPLAINED else error,
+        exit_status=tool.exit_status,
+        subject=tool.subject,
+        images=tool.images,
+    )
+
+
+def _output(tool: ToolCall) -> Message:
+    time = tool.time + tool.duration
+    return Message(tool.node, "function_call_output", "", time, tool.exchange.step, tool.key)
+
+
+def _parts_of_version_1(line: Line, time: int, asked: int) -> list[Part]:
+    parts = [Part(role="system", time=time, text=note) for note in line.notes]
+    if line.prompt:
+        parts.append(Part(role="user", time=asked, field="prompt"))
+    parts.append(Part(role="assistant", time=time, field="response", recorded=True))
+    parts += (Part(role="function_call", time=time, tool=tool.key) for tool in line.tools_called)
+    if line.thinking:
+        parts.append(Part(role="thinking", time=time, text=line.thinking))
+    return parts

@@ -1,0 +1,153 @@
+"""Reading a large log in little memory: its long texts wait in a file until they are written.
+
+Each is replaced by a short ticket, so that the log's records can be sorted and claimed as usual.
+The file has no name, so nothing is left of it however the command ends.
+"""
+
+import hashlib
+import itertools
+import tempfile
+from collections.abc import Callable
+from typing import IO, Any, NamedTuple
+
+import msgspec
+from msgspec import structs
+
+from maestro import sources
+from maestro.graph.moments import Moment
+from maestro.model import PENDING, Edit, Facts, FileChange, Message, ToolCall
+from maestro.sources.api import Span, Unit
+
+_WINDOW = 4 << 20  # bytes of a log; a reader may still look at the last one or two windows
+_SHORTEST = 200  # characters; a ticket for less would save nothing
+_TICKET = "\0shelved:"
+
+
+class _Counts(NamedTuple):
+    """How many records of each kind some facts have."""
+
+    messages: int = 0
+    prompts: int = 0
+    tools: int = 0
+    changes: int = 0
+
+    @classmethod
+    def of(cls, facts: Facts) -> "_Counts":
+        return cls(len(facts.messages), len(facts.prompts), len(facts.tools), len(facts.changes))
+
+
+class Shelf:
+    """Holds the long texts of the logs that are read through it.
+
+    Args:
+        on_read: Told now and then what share of a unit has been read.
+    """
+
+    def __init__(self, on_read: Callable[[float], None]) -> None:
+        self._on_read = on_read
+        self._file: IO[bytes] | None = None
+        self._places: dict[str, tuple[int, int]] = {}  # the offset and the length, by ticket
+        self._size = 0
+
+    def close(self) -> None:
+        """Drop all texts."""
+        if self._file:
+            self._file.close()
+
+    def read(self, unit: Unit, span: Span) -> Facts:
+        """Read a unit. Its moments must pass ``restored`` before their text is used."""
+        next_window = _WINDOW
+        done = due = _Counts()
+        unanswered: list[ToolCall] = []
+
+        def watch(facts: Facts) -> None:
+            nonlocal next_window, done, due, unanswered
+            if facts.offset >= next_window:
+                unanswered = self._put_away(facts, done, due, unanswered)
+                next_window, done, due = facts.offset + _WINDOW, due, _Counts.of(facts)
+                self._on_read(min(facts.offset / max(unit.size, 1), 1))
+
+        return sources.read(unit, span._replace(watch=watch))
+
+    def _put_away(
+        self, facts: Facts, start: _Counts, end: _Counts, unanswered: list[ToolCall]
+    ) -> list[ToolCall]:
+        """Shelve the text of some records, and return the tool calls that still await results."""
+        for message in facts.messages[start.messages : end.messages]:
+            message.text = self._shelved(message.text)
+            if message.meta:
+                message.meta["payload"] = self._shelved(message.meta.get("payload"))
+        for prompt in facts.prompts[start.prompts : end.prompts]:
+            prompt.text = self._shelved(prompt.text)
+        for change in facts.changes[start.changes : end.changes]:
+            change.edit = change.edit and Edit(after=self._put(change.edit))
+        tools = [*unanswered, *itertools.islice(facts.tools.values(), start.tools, end.tools)]
+        for tool in tools:
+            if tool.text and tool.status != PENDING:
+                tool.text.args = self._shelved(tool.text.args)
+                tool.text.result = self._shelved(tool.text.result)
+        return [tool for tool in tools if tool.status == PENDING]
+
+    def _shelved(self, value: Any) -> Any:
+        """Return a ticket for a long text or list. An object keeps its keys, for readers' sake."""
+        if isinstance(value, dict):
+            return {key: self._shelved(item) for key, item in value.items()}
+        is_long_text = isinstance(value, str) and len(value) >= _SHORTEST
+        return self._put(value) if is_long_text or (value and isinstance(value, list)) else value
+
+    def _put(self, value: Any) -> str:
+        # Equal texts get equal tickets, so that copies of a request are still known as such.
+        data = msgspec.json.encode(value)
+        ticket = _TICKET + hashlib.sha256(data).hexdigest()[:32]
+        if ticket not in self._places:
+            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+            self._file.seek(self._size)
+            self._file.write(data)
+            self._places[ticket] = (self._size, len(data))
+            self._size += len(data)
+        return ticket
+
+    def _get(self, ticket: str, kind: Any = Any) -> Any:
+        assert self._file
+        offset, length = self._places[ticket]
+        self._file.seek(offset)
+        return msgspec.json.decode(self._file.read(length), type=kind)
+
+    def _unshelved(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._unshelved(item) for key, item in value.items()}
+        return self._get(value) if self._is_ticket(value) else value
+
+    def _is_ticket(self, value: Any) -> bool:
+        return isinstance(value, str) and value.startswith(_TICKET) and value in self._places
+
+    def restored(self, moment: Moment) -> Moment:
+        """Return a copy of a moment with its text. Its notes and thinking are in its messages."""
+        if not self._places:
+            return moment
+        messages = list(map(self._restored_message, moment.messages))
+        replies = (message.text for message in messages if message.role == "assistant")
+        return structs.replace(
+            moment,
+            prompt=self._unshelved(moment.prompt),
+            response="\n\n".join(filter(None, replies)),
+            error=self._unshelved(moment.error),
+            meta=self._unshelved(moment.meta),
+            tools=list(map(self._restored_tool, moment.tools)),
+            changes=list(map(self._restored_change, moment.changes)),
+            messages=messages,
+        )
+
+    def _restored_message(self, message: Message) -> Message:
+        return structs.replace(message, text=self._unshelved(message.text))
+
+    def _restored_tool(self, tool: ToolCall) -> ToolCall:
+        said = tool.exchange
+        args, result = self._unshelved(said.args), self._unshelved(said.result)
+        return structs.replace(tool, text=structs.replace(said, args=args, result=result))
+
+    def _restored_change(self, change: FileChange) -> FileChange:
+        ticket = change.edit.after if change.edit else None
+        if ticket and self._is_ticket(ticket):
+            return structs.replace(change, edit=self._get(ticket, Edit))
+        return change

@@ -1,0 +1,144 @@
+"""The records in a bundle. A line has the keys of a breadcrumb, and a few more."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, structs
+
+from maestro.model import Edit, Record
+
+Count = Annotated[int, Meta(ge=0, le=10**11)]
+Dollars = Annotated[float, Meta(ge=0, lt=1e6)]
+
+# The fields of a step or a tool call that are not among its ``details``: the breadcrumb's own keys
+# give them, or they tell only of the log that it came from.
+_NO_DETAILS = frozenset(
+    (
+        *("key", "node", "time", "model", "branch", "name", "status", "text"),
+        *("input", "output", "cache_read", "cache_write", "cache_write_1h"),
+        *("estimated", "cost", "basis", "inferred"),
+        *("position", "result_position", "rank", "origin"),
+    )
+)
+LONGEST_ERROR = 2000  # characters of a failed tool call's result that are repeated as its error
+UNEXPLAINED = "failed"  # the error of a tool call that failed without a word
+
+
+def details_of(record: Record) -> dict[str, Any]:
+    """Return the fields of a step or a tool call for which a breadcrumb has no key."""
+    return details_among(structs.asdict(record))
+
+
+def details_among(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields that are details and not empty."""
+    return {name: value for name, value in fields.items() if value and name not in _NO_DETAILS}
+
+
+class Tokens(Struct, omit_defaults=True):
+    """The tokens of a call, or of all the calls of a line."""
+
+    input: Count
+    output: Count
+    cache_read: Count = 0
+    cache_write: Count = 0
+    cache_write_1h: Count = 0
+
+
+class Call(Struct, kw_only=True, omit_defaults=True):
+    """A model call."""
+
+    timestamp: str
+    call_id: str | None = None
+    model_used: str = ""
+    token_count: Tokens
+    cost: Dollars | None = None
+    cost_basis: str | None = None
+    usage: str  # reported or estimated; none for a line without a call
+    branch: str | None = None
+    details: dict[str, Any] = {}
+
+
+class Tool(Struct, kw_only=True, omit_defaults=True):
+    """A tool call with its outcome."""
+
+    tool: str
+    key: str
+    id: str = ""
+    timestamp: str | None = None
+    model: str = ""
+    branch: str | None = None  # if not that of its line
+    args: Any = None
+    result: Any = None
+    error: str | None = None
+    exit_status: int | None = None
+    pending: bool = False
+    subject: str = ""
+    images: Count = 0
+    details: dict[str, Any] = {}
+
+
+class Change(Struct, kw_only=True, omit_defaults=True):
+    """An edit of a file."""
+
+    path: str
+    operation: str
+    tool_key: str
+    timestamp: str | None = None
+    moved_from: str = ""
+    edit: Edit | None = None
+
+
+class Part(Struct, kw_only=True, omit_defaults=True):
+    """One of the messages that a line was made of."""
+
+    role: str
+    time: Annotated[int, Meta(ge=0)] = 0
+    text: str = ""
+    field: str = ""  # the key of the line that has its text, if one does
+    size: Count = 0
+    images: Count = 0
+    tool: str = ""
+    recorded: bool = False  # it was a breadcrumb, whose own fields are those of the line
+
+
+class Line(Call, kw_only=True, omit_defaults=True):
+    """One step of a transcript. It is its own call, unless it has several or none."""
+
+    breadcrumb_id: str
+    session_id: str
+    step: str
+    kind: str
+    depth_level: int
+    parent_session_id: str | None = None
+    prompt: str = ""
+    prompt_timestamp: str | None = None
+    response: str = ""
+    error: str | None = None
+    tags: list[Any] = []
+    payload: Any = None
+    tools_called: list[Tool] = []
+    files_modified: list[Change] = []
+    calls: list[Call] = []
+    inferred: list[str] = []  # the ids of its calls that were made up from their content
+    parts: list[Part] | None = None  # since version 2
+    notes: list[str] = []  # version 1 has these two in place of parts
+    thinking: str = ""
+
+    def each_call(self) -> list[Call]:
+        """Return its model calls."""
+        if self.calls or self.usage == "none":
+            return self.calls
+        return [self]
+
+
+class Entry(Struct, omit_defaults=True):
+    """A session, chat or job in ``sessions.json``, and the members that hold its records."""
+
+    node: dict[str, Any]
+    breadcrumbs: str = ""
+    messages: str = ""  # of a Scout-AI chat, whose lineage ids need them one by one
+    holds: list[str] = []  # keys of other nodes' calls that it has copies of
+    notices: list[str] = []
+    compactions: list[dict[str, Any]] = []  # a position is the number of lines before it
+    commits: list[dict[str, Any]] = []
+    pull_requests: list[dict[str, Any]] = []
+    limits: list[dict[str, Any]] = []
