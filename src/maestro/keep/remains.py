@@ -95,7 +95,7 @@ def _bare_hosts(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _folders(text: str, users: Collection[str]) -> Iterator[str]:
-    names = {}
+    names: dict[int, str] = {}
     for pattern, sign in ((_FOLDER_OF_PERSON, ""), (_DASHED_HOME, "-"), (_TILDE_HOME, "~")):
         if sign in text:
             names |= {match.start(1): match[1] for match in pattern.finditer(text)}
