@@ -1,8 +1,9 @@
 """From any moment of any agent up to the request that led to it, and what that request cost."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from maestro import sources
 from maestro.graph.task_graph import Graph, prompts_of
@@ -10,6 +11,11 @@ from maestro.graph.workspace import Workspace
 from maestro.index import sums
 from maestro.index.links import is_adopted
 from maestro.model import Ledger, Prompt, Step, Tally, ToolCall
+
+if TYPE_CHECKING:
+    from maestro.index.call_rows import CallRows, Request
+
+_LAST_POSITION = 1 << 62
 
 
 class Link(NamedTuple):
@@ -20,74 +26,118 @@ class Link(NamedTuple):
     text: str
 
 
+class Work(NamedTuple):
+    """Some distinct calls and tool calls."""
+
+    steps: list[Step]
+    tools: list[ToolCall]
+
+    def extend(self, other: "Work") -> None:
+        """Take in more."""
+        self.steps.extend(other.steps)
+        self.tools.extend(other.tools)
+
+
+def _no_work() -> Work:
+    return Work([], [])
+
+
 class Requests:
     """Looks up requests, reading each ledger once."""
 
     def __init__(self, space: Workspace) -> None:
-        self.space, self.catalog, self.ledgers = space, space.catalog, dict[int, Ledger]()
-        self._prompts: dict[str, tuple[list[Prompt], list[tuple[int, int]]]] = {}
-        self._costs: dict[str, dict[int, Tally]] = {}
+        self.space, self.catalog = space, space.catalog
+        self.ledgers: dict[int, Ledger] = {}
+        self._prompts: dict[str, list[Prompt]] = {}
+        self._costs: dict[str, dict[int | None, Tally]] = {}
 
     def _ledgers(self, node: str) -> list[Ledger]:
         files = self.catalog.files.get(node, [])
         self.ledgers.update(self.space.store.ledgers(set(files) - self.ledgers.keys()))
         return [self.ledgers[file] for file in files]
 
-    def prompt(self, node: str, time: int, position: int = 1 << 62) -> Prompt | None:
-        """Return the last request made of a node by some time, else its first."""
+    def _prompts_of(self, node: str) -> list[Prompt]:
         if node not in self._prompts:
-            found = prompts_of(node, self._ledgers(node))
-            self._prompts[node] = found, [(prompt.time, prompt.position) for prompt in found]
-        prompts, places = self._prompts[node]
-        count = bisect_right(places, (time, position))
+            self._prompts[node] = prompts_of(node, self._ledgers(node))
+        return self._prompts[node]
+
+    def prompt(self, node: str, time: int, position: int = _LAST_POSITION) -> Prompt | None:
+        """Return the last request made of a node by some time, else its first."""
+        prompts = self._prompts_of(node)
+        count = bisect_right(prompts, (time, position), key=lambda one: (one.time, one.position))
         return prompts[max(count - 1, 0)] if prompts else None
 
-    def chain(self, node: str, time: int, position: int = 1 << 62) -> list[Link]:
+    def chain(self, node: str, time: int, position: int = _LAST_POSITION) -> list[Link]:
         """Return the human request, then each delegation down to a node at some time."""
         return [link for link in self._upward(node, time, position) if link.text][::-1]
 
     def _upward(self, node: str, time: int, position: int) -> Iterator[Link]:
+        nodes, callers = self.catalog.nodes, self.catalog.callers
         while True:
-            prompt, edge = self.prompt(node, time, position), self.catalog.callers.get(node)
-            if prompt and (
-                prompt.time <= time
-                or not sources.traits(self.catalog.nodes[node].source).is_recording
-            ):
+            prompt, edge = self.prompt(node, time, position), callers.get(node)
+            is_recording = sources.traits(nodes[node].source).is_recording
+            if prompt and (prompt.time <= time or not is_recording):
                 yield Link(node, prompt.time, prompt.text)
                 time = prompt.time
             else:
-                yield Link(node, 0, (edge.task if edge else "") or self.catalog.nodes[node].label)
+                yield Link(node, 0, (edge.task if edge else "") or nodes[node].label)
                 time = (edge.time if edge else 0) or time
-            nodes = self.catalog.nodes
             if edge and prompt and is_adopted(nodes[node], nodes[edge.start]):
-                edge = self.catalog.callers.get(edge.start)  # the command only started the agent
+                edge = callers.get(edge.start)  # the command only started the agent
             if edge is None:
                 return
-            node, position = edge.start, 1 << 62
+            node, position = edge.start, _LAST_POSITION
+
+    def _turns(self, graph: Graph, nodes: Iterable[str]) -> Iterator[tuple[list[Link], Work]]:
+        """Yield what each of some nodes did for each of its prompts, after the links up from it."""
+        for node in nodes:
+            turns: dict[int, tuple[list[Link], Work]] = {}
+            items: list[Step | ToolCall] = [*graph.own_steps(node), *graph.own_tools(node)]
+            for item in items:
+                turn = id(self.prompt(node, item.time, item.position))
+                if turn not in turns:
+                    turns[turn] = list(self._upward(node, item.time, item.position)), _no_work()
+                _, work = turns[turn]
+                if isinstance(item, Step):
+                    work.steps.append(item)
+                else:
+                    work.tools.append(item)
+            yield from turns.values()
 
     def cost(self, request: Link) -> Tally:
         """Return all that a request caused, in its own node and in those below."""
         if request.node not in self._costs:
-            graph = Graph(self.space.store, self.catalog, request.node, self.ledgers)
-            lots: dict[int, tuple[list[Step], list[ToolCall]]] = {}
-            for node in graph.caused(request.node):
-                lot_of: dict[int, tuple[list[Step], list[ToolCall]]] = {}
-                items: list[Step | ToolCall] = [*graph.own_steps(node), *graph.own_tools(node)]
-                for item in items:
-                    turn = id(self.prompt(node, item.time, item.position))
-                    if turn not in lot_of:
-                        links = self._upward(node, item.time, item.position)
-                        asked = next((one.time for one in links if one.node == request.node), -1)
-                        lot_of[turn] = lots.setdefault(asked, ([], []))
-                    if isinstance(item, Step):
-                        lot_of[turn][0].append(item)
-                    else:
-                        lot_of[turn][1].append(item)
-            self._costs[request.node] = {asked: sums.tally(*lot) for asked, lot in lots.items()}
+            self._costs[request.node] = self._costs_by_time(request.node)
         costs = self._costs[request.node]
         # A recorded command is one request, though its breadcrumb is written last.
-        whole = not request.time or self.catalog.nodes[request.node].adopts
-        return sums.add(costs.values()) if whole else costs.get(request.time, sums.ZERO)
+        if not request.time or self.catalog.nodes[request.node].adopts:
+            return sums.add(costs.values())
+        return costs.get(request.time, sums.ZERO)
+
+    def _costs_by_time(self, node: str) -> dict[int | None, Tally]:
+        graph = Graph(self.space.store, self.catalog, node, self.ledgers)
+        caused: dict[int | None, Work] = defaultdict(_no_work)
+        for links, work in self._turns(graph, graph.caused(node)):
+            asked_at = next((link.time for link in links if link.node == node), None)
+            caused[asked_at].extend(work)
+        return {asked_at: sums.tally(*work) for asked_at, work in caused.items()}
+
+    def of_task(self, task: str) -> dict[Link, Work]:
+        """Return a task's requests in order, each with what it caused. They add up to the task."""
+        members = [node.id for node in self.catalog.members[task]]
+        for member in members:
+            self._ledgers(member)
+        graph = Graph(self.space.store, self.catalog, task, self.ledgers)
+        caused: dict[Link, Work] = defaultdict(_no_work)
+        top = self.catalog.nodes[task]
+        if sources.traits(top.source).is_agent:  # one may have been given up before any call
+            for prompt in self._prompts_of(task):
+                if prompt.time >= top.started:  # those before came with a fork
+                    caused[Link(task, prompt.time, prompt.text)] = _no_work()
+        for links, work in self._turns(graph, members):
+            worded = [link for link in links if link.text] or links
+            caused[worded[-1]].extend(work)
+        return dict(sorted(caused.items(), key=lambda entry: entry[0].time))
 
     def model(self, node: str, key: str) -> str | None:
         """Return the model behind a tool call, or behind a call."""
@@ -97,3 +147,22 @@ class Requests:
                     if item.key == key:
                         return item.model
         return None
+
+
+def rows(space: Workspace, task: str | None = None) -> "CallRows":
+    """Return the index's calls and requests, after writing those of a task, or all, that it lacks."""
+    from maestro.index.call_rows import CallRows
+
+    table = CallRows(space.index.db)
+    while table.missing_tasks(task):  # again if another command has dropped some meanwhile
+        with space.writing():
+            for missing in table.missing_tasks(task):
+                table.add(missing, _as_rows(space, missing))
+    return table
+
+
+def _as_rows(space: Workspace, task: str) -> Iterator[tuple["Request", list[Step]]]:
+    from maestro.index.call_rows import Request
+
+    for link, work in Requests(space).of_task(task).items():
+        yield Request(task, link.node, link.time, link.text, sums.tally(*work)), work.steps

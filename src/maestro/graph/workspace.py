@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -76,6 +76,23 @@ class Workspace:
     def units(self) -> dict[int, Unit]:
         """Return the files that can still be read."""
         return self.index.units()
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Write to the index in the middle of a question, which then sees its latest state."""
+        revision = self.index.revision()
+        with self.index.writing():
+            revision = self._catch_up(revision)
+            yield
+        self.index.freeze()
+        self._catch_up(revision)
+
+    def _catch_up(self, revision: int) -> int:
+        """Drop what was loaded at some revision if the index has moved on, and return its own."""
+        if self.index.revision() != revision:
+            for loaded in ("catalog", "sessions", "units"):
+                vars(self).pop(loaded, None)
+        return self.index.revision()
 
     def is_empty(self) -> bool:
         """Tell whether this machine has never had anything to read."""

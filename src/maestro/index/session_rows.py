@@ -3,15 +3,15 @@
 import functools
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import msgpack
 
 from maestro.index import database, sums
 from maestro.index.reading import Index
 from maestro.model import Bucket, Node, Outline, Tally
+from maestro.model.groupings import Order
 
-Order = Literal["time", "cost"]
 Admits = Callable[[Node], bool]
 
 decode_node = msgpack.Decoder(Node).decode

@@ -6,3 +6,4 @@ Grouping = Literal[
     "day", "week", "month", "model", "project", "branch", "agent", "source", "session", "entity"
 ]
 GROUPINGS: tuple[str, ...] = get_args(Grouping)
+Order = Literal["time", "cost"]  # of a list: the latest first, or the dearest

@@ -1,20 +1,26 @@
 """Distinct calls one by one: those behind a total, and the spend over time that they add up to."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from maestro import clock
+from maestro.graph import requests
 from maestro.graph.filters import Filters
 from maestro.graph.task_graph import Graph
 from maestro.graph.totals import Totals, totals
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
+from maestro.index.call_rows import Wanted
 from maestro.model import Bucket, Step, Tally
-from maestro.reports.usage import NONE, grouping, select
+from maestro.model.groupings import Order
+from maestro.reports.usage import NONE, dimension, grouping, select
 
 Part = Literal["own", "aggregate", "inherited"]
+_MOST_DAYS = {"day": 100, "week": 700}  # about a hundred bars
 
 
 class Spend(Struct):
@@ -27,24 +33,55 @@ class Spend(Struct):
 
 def steps(space: Workspace, target: str | None, filters: Filters) -> Iterator[Step]:
     """Yield the calls that pass the filters, behind a target or in all work, a file at a time."""
-    nodes = space.catalog.nodes
+    found: Iterable[Step]
     if target is None:
-        found = (
-            s for _, ledger in space.store.ledgers(space.catalog.outlines) for s in ledger.steps
-        )
+        ledgers = space.store.ledgers(space.catalog.outlines)
+        found = (step for _, ledger in ledgers for step in ledger.steps)
     else:
-        found = (s for s in sorted(space.graph(target).steps.values(), key=lambda s: s.time))
-    admitted = {id_ for id_, node in nodes.items() if filters.admits(node)}
-    return (step for step in found if step.node in admitted and filters.covers(step.time))
+        found = sorted(space.graph(target).steps.values(), key=lambda step: step.time)
+    admits = functools.cache(lambda id_: filters.admits(space.catalog.nodes[id_]))
+    return (step for step in found if filters.covers(step.time) and admits(step.node))
 
 
-def in_group(space: Workspace, filters: Filters, wanted: dict[str, str]) -> Iterator[Step]:
-    """Yield the calls of some rows of ``usage``, given as the key for each grouping."""
-    tests = [(grouping(space, by, filters), key) for by, key in wanted.items()]
-    for step in steps(space, None, filters):
-        bucket = Bucket(step.node, step.time // sums.QUARTER, step.model, step.branch, sums.ZERO)
-        if all((name(bucket) or NONE) == key for name, key in tests):
-            yield step
+class CallPage(NamedTuple):
+    """Some calls, and the totals of all that were asked for."""
+
+    calls: list[Step]
+    totals: Totals
+
+
+def in_group(
+    space: Workspace,
+    filters: Filters,
+    keys: dict[str, str],
+    limit: int | None = None,
+    offset: int = 0,
+    order: Order = "cost",
+) -> CallPage:
+    """Return the calls of a row of ``usage``, or those that several rows have in common.
+
+    Args:
+        space: Where to look.
+        filters: The period, project and source.
+        keys: The row's key for each grouping.
+        limit: The most calls to give.
+        offset: How many to skip.
+        order: The dearest first, or the latest.
+    """
+    task = keys.get("session")
+    table = requests.rows(space, task)
+    names = {by: grouping(space, by, filters) for by in keys}
+    admitted = space.sessions.admitted(filters.admits) if filters.by_node else None
+
+    def is_wanted(bucket: Bucket) -> bool:
+        if admitted is not None and bucket.node not in admitted:
+            return False
+        return all((names[by](bucket) or NONE) == key for by, key in keys.items())
+
+    test = is_wanted if keys or filters.by_node else None
+    page = table.calls(Wanted(filters.since, filters.until, task, test=test), order, limit, offset)
+    buckets = select(space, filters, "model", *map(dimension, keys))
+    return CallPage(page.rows, totals(sums.add(b.tally for b in buckets if is_wanted(b))))
 
 
 def behind(graph: Graph, id_: str, part: Part) -> list[Step]:
@@ -60,12 +97,10 @@ def behind(graph: Graph, id_: str, part: Part) -> list[Step]:
 
 def spend(space: Workspace, by: str, filters: Filters) -> Spend:
     """Split ``usage`` over days, or over weeks or months if there are many."""
-    buckets = [
-        b for b in select(space, filters, "day", "model" if by == "model" else "node") if b.quarter
-    ]
+    buckets = [bucket for bucket in select(space, filters, "day", dimension(by)) if bucket.quarter]
     quarters = [bucket.quarter for bucket in buckets] or [0]
-    days = (max(quarters) - min(quarters)) // 96
-    period = "day" if days < 100 else "week" if days < 700 else "month"
+    days = (max(quarters) - min(quarters)) * sums.QUARTER // clock.DAY
+    period = next((name for name, most in _MOST_DAYS.items() if days < most), "month")
     when, group = grouping(space, period, filters), grouping(space, by, filters)
     parts: dict[str, dict[str, list[Tally]]] = defaultdict(lambda: defaultdict(list))
     for bucket in buckets:

@@ -11,8 +11,9 @@ from maestro.graph.totals import Totals, totals
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
 from maestro.index.reading import Index
-from maestro.index.session_rows import Order, Selection
+from maestro.index.session_rows import Selection
 from maestro.model import Node, Report, Tally
+from maestro.model.groupings import Order
 from maestro.reports.usage import select
 
 

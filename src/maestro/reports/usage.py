@@ -35,11 +35,10 @@ class UsageReport(Report):
 
 def usage(space: Workspace, by: str = "day", filters: Filters = Filters()) -> UsageReport:  # noqa: B008
     """Group all calls that pass the filters: periods in order, other groups dearest first."""
-    dimension = "day" if by in PERIODS else by if by in _OWN_DIMENSIONS else "node"
     key = grouping(space, by, filters)
     groups: dict[str, list[Tally]] = defaultdict(list)
     models = set()
-    for bucket in select(space, filters, dimension, "model"):
+    for bucket in select(space, filters, dimension(by), "model"):
         groups[key(bucket) or NONE].append(bucket.tally)
         if bucket.tally.unpriced_calls:
             models.add(bucket.model)
@@ -57,9 +56,16 @@ def usage(space: Workspace, by: str = "day", filters: Filters = Filters()) -> Us
     return UsageReport(by, whole, rows, sorted(models), warnings=warnings)
 
 
+def dimension(by: str) -> str:
+    """Return what sums must be kept apart by, for a grouping."""
+    if by in PERIODS:
+        return "day"
+    return by if by in _OWN_DIMENSIONS else "node"
+
+
 def select(space: Workspace, filters: Filters, *by: str) -> Iterable[Bucket]:
     """Return the sums that pass the filters, kept apart by some dimensions."""
-    dimensions = tuple(dict.fromkeys((*by, *["node"] * filters.by_node)))
+    dimensions = tuple(dict.fromkeys((*by, "node") if filters.by_node else by))
     buckets = space.store.buckets(filters.since, filters.until, dimensions, sums.Days(filters.zone))
     if not filters.by_node:
         return buckets

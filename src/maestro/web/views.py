@@ -149,26 +149,27 @@ class Views:
             node, back = query.get("node") or graph.root, Served(graph.root)
             if node not in graph.nodes or part not in get_args(calls.Part):
                 raise TargetError("this task has no such figure")
-            found = calls.behind(graph, node, cast(calls.Part, part))
+            behind = calls.behind(graph, node, cast(calls.Part, part))
+            dearest = heapq.nlargest((page + 1) * CALLS, behind, lambda s: (s.cost or 0, s.total))
+            found = calls.CallPage(dearest[page * CALLS :], totals(sums.tally(behind)))
             title, back = (
                 f"{space.catalog.label(node)} ({part})",
                 back if part != "inherited" else Served(),
             )
         else:
             wanted = {by: query[f"in_{by}"] for by in GROUPINGS if f"in_{by}" in query}
-            found = list(calls.in_group(space, _filters(query), wanted))
+            found = calls.in_group(space, _filters(query), wanted, CALLS, page * CALLS)
             named = (
                 space.catalog.label(k) if by == "session" and k in space.catalog.nodes else k
                 for by, k in wanted.items()
             )
             title = ", ".join(named) or "All work"
-        dearest = heapq.nlargest((page + 1) * CALLS, found, key=lambda s: (s.cost or 0, s.total))
         return pages.render(
             "calls.html",
             title=title,
-            calls=dearest[page * CALLS :],
-            totals=totals(sums.tally(found)),
-            more=len(dearest) < len(found),
+            calls=found.calls,
+            totals=found.totals,
+            more=(page + 1) * CALLS < found.totals.calls,
             page=page,
             asked=dict(query) | {"token": ""},
             label=space.catalog.label,
