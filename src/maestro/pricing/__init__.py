@@ -5,7 +5,7 @@ import functools
 import importlib.util
 import os
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -13,16 +13,30 @@ from maestro import __version__, paths
 from maestro.errors import ConfigError
 from maestro.pricing.cards import Card, Period, Rates
 
+if TYPE_CHECKING:
+    from maestro.pricing.overrides import Override
+    from maestro.pricing.published import Provider
+
 NOTE = "Costs are API list prices, not a subscription's bill."
+_OVERRIDES = "prices.toml"
+_DOWNLOADED = "prices-updated.json"
+_CACHE = "price-cache.json"
+_CARD_VERSION = 2  # raised when the same list would give other cards
 # The bare names that the earlier Maestro priced.
 _FAMILIES = {
-    name: Rates(rate, 5 * rate, rate / 10, 1.25 * rate, 2 * rate)
+    name: Rates(
+        input=rate,
+        output=5 * rate,
+        cache_read=rate / 10,
+        cache_write=1.25 * rate,
+        cache_write_1h=2 * rate,
+    )
     for name, rate in (("sonnet", 3.0), ("opus", 15.0), ("haiku", 0.25))
 }
 
 
 class _Cache(msgspec.Struct):
-    """Cards already looked up, kept because importing the list is slow. Safe to delete."""
+    """Cards already looked up, kept because reading a list is slow. Safe to delete."""
 
     version: str
     cards: dict[str, Card | None]
@@ -30,17 +44,19 @@ class _Cache(msgspec.Struct):
 
 def fingerprint() -> str:
     """Return a value that changes whenever any price may have."""
-    return f"{_list_version()} {paths.stamp(paths.home('prices.toml'))}"
+    return f"{_list_version()} {paths.stamp(paths.home(_OVERRIDES))}"
 
 
 def _list_version() -> str:
-    return f"{__version__} {_installed()} {paths.stamp(paths.home('prices-updated.json'))}"
+    lists = f"{paths.stamp(installed_file())} {paths.stamp(paths.home(_DOWNLOADED))}"
+    return f"{__version__}/{_CARD_VERSION} {lists}"
 
 
 @functools.cache
-def _installed() -> str:
+def installed_file() -> str:
+    """Return the file that holds the list of genai-prices, without importing that."""
     spec = importlib.util.find_spec("genai_prices")
-    return paths.stamp(os.path.join(os.path.dirname((spec and spec.origin) or ""), "data.py"))
+    return os.path.join(os.path.dirname((spec and spec.origin) or ""), "data.py")
 
 
 class PriceBook:
@@ -56,17 +72,12 @@ class PriceBook:
     def __init__(self, remember: bool = True) -> None:
         self._remember = remember
         self._found: dict[str, Card | None] = {}
-        self._overrides: dict[str, Card] = {}
-        if os.path.exists(path := paths.home("prices.toml")):
+        self._overrides: dict[str, Override] = {}
+        if os.path.exists(path := paths.home(_OVERRIDES)):
             from maestro.pricing import overrides
 
             self._overrides = overrides.load(path)
-        self._cache = _Cache(_list_version(), {})
-        with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):  # noqa: SIM117
-            with open(paths.home("price-cache.json"), "rb") as file:
-                saved = msgspec.json.decode(file.read(), type=_Cache)
-                if saved.version == self._cache.version:
-                    self._cache = saved
+        self._cache = _load_cache()
 
     @property
     def overridden(self) -> list[str]:
@@ -76,11 +87,12 @@ class PriceBook:
     def card(self, model: str) -> Card | None:
         """Return a model's card, or None if no list has it."""
         if model not in self._found:
-            self._found[model] = self._override(model.lower()) or self._listed(model)
+            listed, override = self._listed(model), self._override(model.lower())
+            self._found[model] = override.card(listed) if override else listed
         return self._found[model]
 
-    def _override(self, model: str) -> Card | None:
-        matches = (card for name, card in self._overrides.items() if fnmatchcase(model, name))
+    def _override(self, model: str) -> "Override | None":
+        matches = (one for name, one in self._overrides.items() if fnmatchcase(model, name))
         return self._overrides.get(model) or next(matches, None)
 
     def _listed(self, model: str) -> Card | None:
@@ -89,28 +101,44 @@ class PriceBook:
         if rates := _FAMILIES.get(model.lower()):
             return Card(model, "bundled", (Period((rates,)),))
         if model not in self._cache.cards:
-            from maestro.pricing import lists
-
-            cards = (lists.find(snapshot, model, origin) for origin, snapshot in self._lists)
-            self._cache.cards[model] = next(filter(None, cards), None)
+            self._cache.cards[model] = self._look_up(model)
             if self._remember:
-                with contextlib.suppress(OSError):  # noqa: SIM117
-                    with paths.replacing(paths.home("price-cache.json")) as file:
-                        file.write(msgspec.json.encode(self._cache))
+                with contextlib.suppress(OSError), paths.replacing(paths.home(_CACHE)) as file:
+                    file.write(msgspec.json.encode(self._cache))
         return self._cache.cards[model]
 
+    def _look_up(self, model: str) -> Card | None:
+        from maestro.pricing import listed_cards, lists, published
+
+        if card := listed_cards.find(self._downloaded, model, "updated"):
+            return card
+        if shortlist := lists.shortlist():
+            with contextlib.suppress(published.Unlisted):
+                return listed_cards.find(shortlist, model, "bundled")
+        return listed_cards.find(lists.installed(), model, "bundled")
+
     @functools.cached_property
-    def _lists(self) -> list[tuple[str, Any]]:
+    def _downloaded(self) -> "list[Provider]":
         from maestro.pricing import lists
 
-        found = [("bundled", lists.bundled())]
-        if os.path.exists(path := paths.home("prices-updated.json")):
-            try:
-                with open(path, "rb") as file:
-                    found.insert(0, ("updated", lists.parse(file.read())))
-            except ValueError:
-                raise ConfigError(f"{path} is damaged: run maestro prices update") from None
-        return found
+        path = paths.home(_DOWNLOADED)
+        try:
+            with open(path, "rb") as file:
+                return lists.parse(file.read())
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except (ValueError, msgspec.DecodeError):
+            raise ConfigError(f"{path} is damaged: run maestro prices update") from None
+
+
+def _load_cache() -> _Cache:
+    empty = _Cache(_list_version(), {})
+    try:
+        with open(paths.home(_CACHE), "rb") as file:
+            saved = msgspec.json.decode(file.read(), type=_Cache)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return empty
+    return saved if saved.version == empty.version else empty
 
 
 def update(url: str | None = None) -> str:
@@ -119,6 +147,6 @@ def update(url: str | None = None) -> str:
 
     data = lists.download(url)
     paths.make_private(paths.home())
-    with paths.replacing(path := paths.home("prices-updated.json")) as file:
+    with paths.replacing(path := paths.home(_DOWNLOADED)) as file:
         file.write(data)
     return path

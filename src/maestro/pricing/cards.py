@@ -1,11 +1,16 @@
-"""Rate cards: what a model charged, by date, time of day and size of prompt."""
+"""Rate cards: what a model charged, by date, time of day, size of prompt and way of serving."""
 
 import math
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from maestro.clock import DAY
-from maestro.model import Step
+from maestro.model import NANO, Step
+
+US_ONLY = "us"  # the one region with a price
+COLUMNS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
+# A call that comes to over a million dollars stays unpriced, so that sums fit in 64 bits.
+_MAX_COST = 1_000_000 * NANO
 
 
 class Rates(Struct, frozen=True):
@@ -17,6 +22,12 @@ class Rates(Struct, frozen=True):
     cache_write: float
     cache_write_1h: float
     above: int = 0
+
+    def times(self, factor: float) -> "Rates":
+        """Return these rates multiplied by a factor."""
+        if factor == 1:
+            return self
+        return structs.replace(self, **{name: factor * getattr(self, name) for name in COLUMNS})
 
 
 class Period(Struct, frozen=True):
@@ -35,32 +46,68 @@ class Period(Struct, frozen=True):
 
 
 class Card(Struct, frozen=True):
-    """The prices of one model. The last period that applies wins, else the first."""
+    """The prices of one model. The last period that applies wins, else the first.
+
+    Attributes:
+        name: What it is listed as.
+        origin: ``bundled``, ``updated`` or ``override``.
+        periods: The standard rates.
+        served: The rates of other tiers, such as ``fast``, where they are listed.
+        factors: What multiplies the rates, for a region, or for a tier that has none of its own.
+        web_search: Dollars per thousand searches.
+    """
 
     name: str
-    origin: str  # bundled, updated or override
+    origin: str
     periods: tuple[Period, ...]
+    served: dict[str, tuple[Period, ...]] = {}
+    factors: dict[str, float] = {}
+    web_search: float = 0
 
-    def tiers(self, time: int) -> tuple[Rates, ...]:
-        """Return the rates in force at a time, smallest prompts first."""
-        for period in self.periods[:0:-1]:
-            if period.covers(time):
-                return period.tiers
-        return self.periods[0].tiers
+    def tiers(self, time: int, tier: str = "", region: str = "") -> tuple[Rates, ...]:
+        """Return the rates in force at a time, smallest prompts first.
+
+        Args:
+            time: When the call was made.
+            tier: How it was served, as ``Step.tier`` says. One with no price costs as standard.
+            region: Where it had to stay, as ``Step.region`` says.
+        """
+        periods, factor = self.periods, self.factors.get(region, 1)
+        if tier in self.factors:
+            factor *= self.factors[tier]
+        else:
+            periods = self.served.get(tier, periods)
+        period = next((one for one in periods[:0:-1] if one.covers(time)), periods[0])
+        return tuple(rates.times(factor) for rates in period.tiers)
+
+    def rates(self, step: Step) -> Rates:
+        """Return the rates that a call paid for its tokens."""
+        prompt = step.input + step.cache_read + step.cache_write
+        smallest, *larger = self.tiers(step.time, step.tier, step.region)
+        return next((rates for rates in reversed(larger) if prompt > rates.above), smallest)
+
+    def fees(self, step: Step) -> int:
+        """Return what a call paid beside its tokens, in nanodollars."""
+        return round(step.web_searches * self.web_search * 1_000_000)
 
     def price(self, steps: list[Step]) -> None:
         """Give each of some calls its own cost, in nanodollars."""
-        # The rates change at most at midnight UTC, unless they go by the time of day.
+        # Most calls pay the standard rates for small prompts, so those are looked up once for each
+        # spell in which they cannot change: a UTC day, unless they go by the time of day.
         spell = 1 if any(period.hours for period in self.periods) else DAY
         current = -1
         for step in steps:
             if step.time // spell != current:
-                current, tiers = step.time // spell, self.tiers(step.time)
-                limit = tiers[1].above if len(tiers) > 1 else math.inf
+                current = step.time // spell
+                usual, *larger = self.tiers(step.time)
+                largest_usual_prompt = larger[0].above if larger else math.inf
             fresh, read, written = step.input, step.cache_read, step.cache_write
-            rates, hour = tiers[0], step.cache_write_1h
-            if (prompt := fresh + read + written) > limit:
-                rates = [tier for tier in tiers if prompt > tier.above][-1]
+            is_unusual = fresh + read + written > largest_usual_prompt or step.tier or step.region
+            rates, hour = self.rates(step) if is_unusual else usual, step.cache_write_1h
             micro = fresh * rates.input + step.output * rates.output + read * rates.cache_read
             micro += (written - hour) * rates.cache_write + hour * rates.cache_write_1h
-            step.cost, step.basis = int(1000 * micro + 0.5), "list"
+            cost = int(1000 * micro + 0.5)
+            if step.web_searches:
+                cost += self.fees(step)
+            if cost <= _MAX_COST:
+                step.cost, step.basis = cost, "list"

@@ -7,7 +7,7 @@ from maestro.graph.catalog import short_id
 from maestro.render.figures import count, money, plural
 from maestro.render.terminal import Cell, fit, paint, table, tilde, wrap
 from maestro.reports.doctor import DoctorReport
-from maestro.reports.prices import PricesReport
+from maestro.reports.prices import PriceRow, PricesReport
 
 _SHOWN = 10
 
@@ -35,8 +35,23 @@ def prices(report: PricesReport) -> Iterator[str]:
     else:
         yield "No model has been used yet. Name one: maestro prices claude-sonnet-4-5"
     yield ""
+    for model in report.models:
+        if extras := _extras(model):
+            yield from wrap(f"{model.model}: {', '.join(extras)}", style="dim")
     yield from wrap(f"Dollars per million tokens, today. {report.note}", style="dim")
     yield from wrap(f"Your own rates go in {tilde(report.overrides)}", style="dim")
+
+
+def _extras(model: PriceRow) -> list[str]:
+    """Say what changes a model's standard price."""
+    standard = model.rates[0].output if model.rates else 0
+    factors = {tier: rates[0].output / standard for tier, rates in model.tiers.items() if standard}
+    if model.us_only_factor:
+        factors["US only"] = model.us_only_factor
+    extras = [f"{name} {factor:.3g}x" for name, factor in factors.items()]
+    if model.web_search:
+        extras.append(f"${model.web_search / 1000:g} a search")
+    return extras
 
 
 def doctor(report: DoctorReport) -> Iterator[str]:

@@ -7,7 +7,7 @@ from maestro.graph.filters import Filters
 from maestro.graph.totals import unpriced
 from maestro.graph.workspace import Workspace
 from maestro.model import Report
-from maestro.pricing.cards import Rates
+from maestro.pricing.cards import US_ONLY, Card, Rates
 from maestro.reports.usage import select
 
 
@@ -18,6 +18,9 @@ class PriceRow(Struct):
     listed_as: str | None
     origin: str | None
     rates: list[Rates]
+    tiers: dict[str, list[Rates]] = {}  # the rates of fast mode, priority, flex and batch
+    us_only_factor: float | None = None
+    web_search: float | None = None  # dollars per thousand
 
 
 class PricesReport(Report):
@@ -34,9 +37,20 @@ def prices(space: Workspace, models: list[str]) -> PricesReport:
     used = {b.model: b.tally.unpriced_calls for b in select(space, Filters(), "model")}
     for model in models or sorted({*used, *book.overridden} - {"unknown"}):
         card = book.card(model)
-        tiers = list(card.tiers(clock.now())) if card else []
-        rows.append(
-            PriceRow(model, card.name if card else None, card.origin if card else None, tiers)
-        )
+        rows.append(_row(model, card) if card else PriceRow(model, None, None, rates=[]))
     missing = unpriced(row.model for row in rows if not row.rates and used.get(row.model, 1))
     return PricesReport(rows, paths.home("prices.toml"), warnings=missing)
+
+
+def _row(model: str, card: Card) -> PriceRow:
+    today = clock.now()
+    tiers = sorted({*card.served, *card.factors} - {US_ONLY})
+    return PriceRow(
+        model=model,
+        listed_as=card.name,
+        origin=card.origin,
+        rates=list(card.tiers(today)),
+        tiers={tier: list(card.tiers(today, tier)) for tier in tiers},
+        us_only_factor=card.factors.get(US_ONLY),
+        web_search=card.web_search or None,
+    )

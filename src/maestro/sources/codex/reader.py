@@ -15,7 +15,7 @@ from maestro.sources.formats.lines import loads
 
 _TURN_STARTS = ("task_started", "turn_started", "turn_context")
 _IMPORTED_TURN = "external-import-turn"
-_TIERS = {"priority": "priority", "fast": "priority", "flex": "flex"}
+_STANDARD_TIERS = ("default", "auto", "standard")
 
 
 class CodexReader(CallReader):
@@ -112,8 +112,8 @@ class CodexReader(CallReader):
             state.counted, state.response = "", Response(asked=self.time)
         turn.model = payload.model or turn.model
         state.place.cwd = payload.cwd or state.place.cwd
-        if payload.service_tier:
-            turn.tier = _TIERS.get(payload.service_tier.lower(), "")
+        if tier := payload.service_tier:
+            turn.tier = "" if tier in _STANDARD_TIERS else tier
 
     def _settings(self, payload: Payload) -> None:
         if settings := payload.thread_settings:

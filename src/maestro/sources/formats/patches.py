@@ -4,13 +4,16 @@ import ntpath
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from maestro.model import Edit, FileChange, Hunk
 
-_HUNK_HEAD = re.compile(r"@@ -(\d+)(?:,(\d+))? ")
+if TYPE_CHECKING:
+    import unidiff
+
 _SECTION = re.compile(r"\n\*\*\* (Add File|Update File|Delete File): (.+)")
 _MOVE = re.compile(r"\s*\*\*\* Move to: (.+)")
+_NO_NAMES = "--- file\n+++ file\n"
 _MAX_LINES = 10**9
 _OPERATIONS = {"Add File": "create", "Update File": "modify", "Delete File": "delete"}
 
@@ -53,17 +56,32 @@ def replacements(args: dict[str, Any]) -> list[tuple[str, str, bool]]:
     ]
 
 
-def unified(diff: Any) -> list[Hunk]:
-    """Read the hunks of a unified diff."""
-    hunks: list[Hunk] = []
-    for line in (string(diff) or "").removesuffix("\n").split("\n"):
-        if line.startswith("@@"):
-            head = _HUNK_HEAD.match(line)
-            # A hunk that removes nothing names the line before it.
-            hunks.append(Hunk([], int(head[1]) + (head[2] == "0") if head else None))
-        elif hunks and line[:1] in " +-":
-            hunks[-1].lines.append(line or " ")
-    return hunks
+def unified(diff: Any, path: str = "") -> list[Hunk]:
+    """Read the hunks of a unified diff. Of a diff of several files, read those of ``path``."""
+    if not (text := string(diff)):
+        return []
+    import unidiff
+
+    text = text.removesuffix("\n") + "\n"
+    try:  # Codex leaves the file's names out
+        files = unidiff.PatchSet(_NO_NAMES + text if text.startswith("@@") else text)
+    except (unidiff.UnidiffParseError, ValueError):
+        files = unidiff.PatchSet("")
+    if not any(files):
+        # It was cut, masked or written by hand, so its line numbers cannot be trusted.
+        from_first_hunk = ("\n" + text).partition("\n@@")[2]
+        return _unnumbered_hunks(from_first_hunk.removesuffix("\n"))
+    ending = "/" + path.replace("\\", "/")
+    named = [file for file in files if ending.endswith("/" + file.path.lstrip("/"))]
+    return [_hunk(hunk) for file in named or files for hunk in file]
+
+
+def _hunk(hunk: "unidiff.Hunk") -> Hunk:
+    kept = (line for line in hunk if line.is_added or line.is_removed or line.is_context)
+    lines = [line.line_type + line.value.removesuffix("\n") for line in kept]
+    # A hunk that removes nothing names the line before it.
+    start = hunk.source_start if hunk.source_length else hunk.source_start + 1
+    return Hunk(lines, line_number(start))
 
 
 def patch(text: str, folder: str, with_text: bool = True) -> Iterator[FileChange]:
@@ -86,12 +104,18 @@ def patch(text: str, folder: str, with_text: bool = True) -> Iterator[FileChange
 
 
 def _patch_edit(section: str, is_new: bool) -> Edit:
+    hunks = _unnumbered_hunks(section)
+    if is_new:
+        return Edit(after="".join(line[1:] + "\n" for hunk in hunks for line in hunk.lines))
+    return Edit(hunks)
+
+
+def _unnumbered_hunks(section: str) -> list[Hunk]:
+    """Read the lines below a heading, in which ``@@`` starts a new hunk."""
     hunks = [Hunk([])]
     for line in section.split("\n")[1:]:
         if line.startswith("@@"):
             hunks.append(Hunk([]))
         elif line[:1] in " +-":  # an empty line is one of context
             hunks[-1].lines.append(line or " ")
-    if is_new:
-        return Edit(after="".join(line[1:] + "\n" for hunk in hunks for line in hunk.lines))
-    return Edit([hunk for hunk in hunks if hunk.lines])
+    return [hunk for hunk in hunks if hunk.lines]

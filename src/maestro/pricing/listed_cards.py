@@ -1,0 +1,140 @@
+"""Rate cards out of a published price list."""
+
+import re
+from datetime import UTC, datetime, time
+
+from msgspec import structs
+
+from maestro import clock
+from maestro.pricing.cards import COLUMNS, US_ONLY, Card, Period, Rates
+from maestro.pricing.published import Conditional, Model, Price, Prices, Provider, Stepped, look_up
+
+_CONTEXT_SUFFIX = re.compile(r"\[\w+\]$")  # as in claude-sonnet-4-5[1m]
+_BEDROCK_DECORATIONS = re.compile(r"^(?:[a-z-]+\.)?anthropic\.|-v\d+(?::\d+)?$")
+_TIER_KEYS = ("speed", "service_tier", "processing")
+# Anthropic's published multipliers that the list lacks.
+_US_ONLY_FACTOR = 1.1
+_FAST_MODE = {"claude-opus-4-6": 6.0, "claude-opus-4-7": 6.0}
+
+
+def find(providers: list[Provider], model: str, origin: str) -> Card | None:
+    """Look a model up under the name it was logged with, then without its cloud's decorations.
+
+    Raises:
+        Unlisted: The list is a shortlist, and the whole one must be asked.
+    """
+    name = _CONTEXT_SUFFIX.sub("", model.strip().lower())
+    last = name.rpartition("/")[2]
+    is_bedrock = "anthropic." in last or "amazon." in last
+    spellings = [(last, "aws" if is_bedrock else ""), (_BEDROCK_DECORATIONS.sub("", last), "")]
+    if "/" in name:
+        spellings.append((name, "openrouter"))
+    for spelling, seller in spellings:
+        found = look_up(providers, spelling, seller)
+        if found and found[1].prices != []:
+            return _card(*found, origin)
+    return None
+
+
+def _card(seller: str, model: Model, origin: str) -> Card:
+    standard = model.prices if isinstance(model.prices, list) else [Conditional(model.prices)]
+    variants: dict[str, list[Conditional]] = {}
+    for variant in model.price_variants or ():
+        for key, tier in variant.when.items():
+            if key in _TIER_KEYS and len(variant.when) == 1 and tier != "default":
+                variants.setdefault(tier, []).append(variant)
+    if seller == "openai" and "fast" in variants:  # two names for one tier
+        variants.setdefault("priority", variants["fast"])
+    factors = {US_ONLY: _US_ONLY_FACTOR} if seller == "anthropic" else {}
+    if model.id in _FAST_MODE and "fast" not in variants:
+        factors["fast"] = _FAST_MODE[model.id]
+    return Card(
+        name=f"{seller}/{model.id}",
+        origin=origin,
+        periods=tuple(map(_period, standard)),
+        served={tier: _served(standard, some) for tier, some in variants.items()},
+        factors=factors,
+        web_search=_above(standard[-1].prices.web_searches_kcount, 0),
+    )
+
+
+def _period(price: Conditional) -> Period:
+    when = price.constraint
+    if when and when.start_time and when.end_time:
+        hours = _time_of_day(when.start_time), _time_of_day(when.end_time)
+        return Period(_tiers(price.prices), hours=hours)
+    return Period(_tiers(price.prices), since=_since(price))
+
+
+def _since(price: Conditional) -> int:
+    day = price.constraint and price.constraint.start_date
+    return clock.midnight(day, UTC) if day else 0
+
+
+def _time_of_day(moment: time) -> int:
+    on_a_day = datetime.combine(datetime(2000, 1, 2), moment, moment.tzinfo or UTC)
+    return int(on_a_day.timestamp()) * 1000 % clock.DAY
+
+
+def _served(standard: list[Conditional], variants: list[Conditional]) -> tuple[Period, ...]:
+    """Return the rates of one way of serving, from each date on which any of them changed.
+
+    The list dates a variant from when it was first looked up, not from when it was first sold.
+    Before that date it is taken to have stood in the same ratio to the standard rates.
+    """
+    first_listed = min(map(_since, variants))
+    periods = []
+    for since in sorted({0, *map(_since, standard), *map(_since, variants)}):
+        listed = max(since, first_listed)
+        prices = base = _in_force(standard, listed)
+        for variant in reversed(variants):
+            if _since(variant) <= listed:
+                given = structs.asdict(variant.prices).items()
+                prices = structs.replace(prices, **{k: v for k, v in given if v is not None})
+        then, later = _tiers(_in_force(standard, since))[0], _tiers(base)[0]
+        periods.append(Period(tuple(_scaled(one, then, later) for one in _tiers(prices)), since))
+    return tuple(periods)
+
+
+def _in_force(standard: list[Conditional], moment: int) -> Prices:
+    dated = (one for one in reversed(standard) if not _period(one).hours)
+    return next((one for one in dated if _since(one) <= moment), standard[0]).prices
+
+
+def _scaled(rates: Rates, numerator: Rates, denominator: Rates) -> Rates:
+    scaled = {
+        column: getattr(rates, column) * (getattr(numerator, column) / divisor)
+        for column in COLUMNS
+        if (divisor := getattr(denominator, column))
+    }
+    return structs.replace(rates, **scaled)
+
+
+def _tiers(prices: Prices) -> tuple[Rates, ...]:
+    """Return the rates for each size of prompt. A cache with no price of its own costs as input."""
+    write = _or_else(prices.cache_write_mtok, prices.input_mtok)
+    columns = {
+        "input": prices.input_mtok,
+        "output": prices.output_mtok,
+        "cache_read": _or_else(prices.cache_read_mtok, prices.input_mtok),
+        "cache_write": write,
+        "cache_write_1h": _or_else(prices.cache_write_1h_mtok, write),
+    }
+    stepped = [price for price in columns.values() if isinstance(price, Stepped)]
+    starts = sorted({0, *(tier.start for price in stepped for tier in price.tiers)})
+    return tuple(
+        Rates(**{name: _above(price, start) for name, price in columns.items()}, above=start)
+        for start in starts
+    )
+
+
+def _or_else(price: Price, other: Price) -> Price:
+    return other if price is None else price
+
+
+def _above(price: Price, start: int) -> float:
+    """Return a price for prompts that are just larger than ``start``."""
+    if not isinstance(price, Stepped):
+        return price or 0.0
+    reached = [tier for tier in price.tiers if tier.start <= start]
+    return max(reached, key=lambda tier: tier.start).price if reached else price.base

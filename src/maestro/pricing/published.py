@@ -1,0 +1,140 @@
+"""The price list as genai-prices publishes it, and the look-up of a model in it.
+
+That library has no public way to read a saved list, and takes 0.2 s to import. So the parts of its
+JSON that Maestro needs are described here. A test holds every look-up to the library's own.
+"""
+
+import re
+from datetime import date, time
+
+from msgspec import Struct, field
+
+_COMPACT_DATE = re.compile(r"-(20\d\d)(\d\d)(\d\d)(?=-|:|$)")
+
+
+class _Part(Struct, omit_defaults=True):
+    pass
+
+
+class Clause(_Part):
+    """A condition on a lower-case name. One of the fields is set."""
+
+    equals: str | None = None
+    starts_with: str | None = None
+    ends_with: str | None = None
+    contains: str | None = None
+    regex: str | None = None
+    or_: "list[Clause] | None" = field(default=None, name="or")
+    and_: "list[Clause] | None" = field(default=None, name="and")
+
+    def holds(self, name: str) -> bool:
+        """Tell whether a name meets the condition."""
+        if self.equals is not None:
+            return name == self.equals.lower()
+        if self.starts_with is not None:
+            return name.startswith(self.starts_with.lower())
+        if self.ends_with is not None:
+            return name.endswith(self.ends_with.lower())
+        if self.contains is not None:
+            return self.contains.lower() in name
+        if self.regex is not None:
+            try:
+                return bool(re.search(self.regex, name))
+            except re.error:  # the list also serves other languages
+                return False
+        if self.and_:
+            return all(clause.holds(name) for clause in self.and_)
+        return any(clause.holds(name) for clause in self.or_ or ())
+
+
+class Threshold(_Part):
+    """A price for prompts of more than ``start`` tokens."""
+
+    start: int
+    price: float
+
+
+class Stepped(_Part):
+    """A price that rises with the size of the prompt."""
+
+    base: float
+    tiers: list[Threshold]
+
+
+Price = float | Stepped | None
+
+
+class Prices(_Part):
+    """Dollars per million tokens, and per thousand searches."""
+
+    input_mtok: Price = None
+    output_mtok: Price = None
+    cache_read_mtok: Price = None
+    cache_write_mtok: Price = None
+    cache_write_1h_mtok: Price = None
+    web_searches_kcount: Price = None
+
+
+class Constraint(_Part):
+    """When prices hold: from a date on, or between two times of each day."""
+
+    start_date: date | None = None
+    start_time: time | None = None
+    end_time: time | None = None
+
+
+class Conditional(_Part):
+    """Prices that hold at some times, or for requests that were served in some way."""
+
+    prices: Prices
+    constraint: Constraint | None = None
+    when: dict[str, str] = {}
+
+
+class Model(_Part):
+    """A model and its prices. Of several that hold the last wins, and of variants the first."""
+
+    id: str
+    match: Clause
+    prices: Prices | list[Conditional] = []
+    price_variants: list[Conditional] | None = None
+
+
+class Provider(_Part):
+    """A seller of models. In a shortlist, ``models`` is None for one that was left out."""
+
+    id: str
+    model_match: Clause | None = None
+    fallback_model_providers: list[str] | None = None
+    models: list[Model] | None = None
+
+
+class Unlisted(Exception):
+    """A shortlist cannot tell, since it leaves the provider out."""
+
+
+def look_up(providers: list[Provider], name: str, seller: str = "") -> tuple[str, Model] | None:
+    """Find a model, and its provider's id.
+
+    Args:
+        providers: A price list.
+        name: The model's name, in lower case.
+        seller: The provider's id, if it is known and not to be told from the name.
+
+    Raises:
+        Unlisted: The list is a shortlist, and the whole one must be asked.
+    """
+    by_id = {provider.id: provider for provider in providers}
+    claiming = (one for one in providers if one.model_match and one.model_match.holds(name))
+    provider = by_id.get(seller) if seller else next(claiming, None)
+    if provider is None:
+        return None
+    others = [by_id[id_] for id_ in provider.fallback_model_providers or () if id_ in by_id]
+    for spelling in (name, _COMPACT_DATE.sub(r"-\1-\2-\3", name)):
+        for asked in (provider, *others):
+            if asked.models is None:
+                raise Unlisted
+            for model in asked.models:
+                if model.match.holds(spelling):
+                    return provider.id, model
+    return None
