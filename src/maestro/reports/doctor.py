@@ -1,5 +1,6 @@
 """What was found, what was not understood, and how our totals compare with the agents' own."""
 
+import math
 import os
 from collections import Counter, defaultdict
 
@@ -73,22 +74,43 @@ def doctor(space: Workspace) -> DoctorReport:
 
 
 def _compare(space: Workspace, node: str, bills: list[Bill]) -> Comparison:
-    latest = {(bill.run, bill.model): bill for bill in bills}.values()
+    final = _final(bills)
     graph = Graph(space.store, space.catalog, node)
     # A bill that names no model is one thread's; the others take in sub-agents and forked history.
     steps = list(graph.steps.values()) if bills[0].model else graph.own_steps(node)
-    billed = max(bill.time for bill in latest)
-    asked = (prompt.time for prompt in graph.prompts(node))
-    next_turn = min((time for time in asked if time > billed), default=1 << 62)
-    ours = sums.tally(step for step in steps if step.time < next_turn)
-    tokens = sum(b.input + b.output + b.cache_read + b.cache_write for b in latest)
-    costs = [bill.cost for bill in latest if bill.cost is not None]
+    billed_at = max(bill.time for bill in final)
+    later_requests = (prompt.time for prompt in graph.prompts(node) if prompt.time > billed_at)
+    next_turn = min(later_requests, default=math.inf)
+    covered = [step for step in steps if step.time < next_turn]
+    theirs = sum(map(_tokens, final))
+    # An agent may leave calls beside the conversation, such as a compaction, out of its total.
+    in_conversation = [step for step in covered if not step.aside]
+    if sum(step.total for step in in_conversation) == theirs:
+        covered = in_conversation
+    ours, our_tokens = sums.tally(covered), sum(step.total for step in covered)
+    costs = [bill.cost for bill in final if bill.cost is not None]
     return Comparison(
-        node,
-        graph.nodes[node].source,
-        tokens,
-        sum(ours[1:5]),
-        dollars(sum(costs) if costs else None),
-        dollars(ours.cost if ours.calls > ours.unpriced_calls else None),
-        tokens == sum(ours[1:5]),
+        session=node,
+        source=graph.nodes[node].source,
+        agent_tokens=theirs,
+        our_tokens=our_tokens,
+        agent_cost_usd=dollars(sum(costs) if costs else None),
+        our_cost_usd=dollars(ours.cost if ours.calls > ours.unpriced_calls else None),
+        agrees=theirs == our_tokens,
     )
+
+
+def _final(bills: list[Bill]) -> list[Bill]:
+    """Return the last bill of each running total. One that falls has started again."""
+    ended: list[Bill] = []
+    running: dict[tuple[int, str], Bill] = {}
+    for bill in bills:
+        earlier = running.get((bill.run, bill.model))
+        if earlier and bill.time > earlier.time and _tokens(bill) < _tokens(earlier):
+            ended.append(earlier)
+        running[bill.run, bill.model] = bill
+    return [*ended, *running.values()]
+
+
+def _tokens(bill: Bill) -> int:
+    return bill.input + bill.output + bill.cache_read + bill.cache_write

@@ -229,7 +229,7 @@ class Trail:
         if self.text and "edit" in entry:
             change.edit = msgspec.convert(entry["edit"], Edit)
         elif self.text:
-            change.edit = Edit(patches.unified(entry.get("diff")))
+            change.edit = Edit(patches.unified(entry.get("diff"), path))
             for hunk in change.edit.hunks if entry.get("fragment") else ():
                 hunk.start = None  # made from an edit's two strings, not from the file
         self.facts.changes.append(change)
