@@ -163,6 +163,7 @@ SEARCHES = {"server_tool_use": {"web_search_requests": 3}}
         ("claude-opus-4-8", {"speed": "fast"}, 0.015),
         ("claude-opus-4-8", {"inference_geo": "us"}, 0.00825),
         ("claude-opus-4-8", {"service_tier": "batch"}, 0.00375),
+        ("claude-opus-4-1", {"service_tier": "batch"}, 0.01125),
         ("claude-opus-4-8", {"service_tier": "priority"}, 0.0075),
         ("claude-opus-4-8", {"speed": "fast", "inference_geo": "us", **SEARCHES}, 0.0465),
     ],

@@ -12,7 +12,8 @@ from maestro.pricing.published import Conditional, Model, Price, Prices, Provide
 _CONTEXT_SUFFIX = re.compile(r"\[\w+\]$")  # as in claude-sonnet-4-5[1m]
 _BEDROCK_DECORATIONS = re.compile(r"^(?:[a-z-]+\.)?anthropic\.|-v\d+(?::\d+)?$")
 _TIER_KEYS = ("speed", "service_tier", "processing")
-# Anthropic's published multipliers that the list lacks.
+# Published multipliers that the list lacks.
+_HALF_PRICE_BATCHES = ("anthropic", "aws", "google", "openai")
 _US_ONLY_FACTOR = 1.1
 _FAST_MODE = {"claude-opus-4-6": 6.0, "claude-opus-4-7": 6.0}
 
@@ -46,6 +47,8 @@ def _card(seller: str, model: Model, origin: str) -> Card:
     if seller == "openai" and "fast" in variants:  # two names for one tier
         variants.setdefault("priority", variants["fast"])
     factors = {US_ONLY: _US_ONLY_FACTOR} if seller == "anthropic" else {}
+    if seller in _HALF_PRICE_BATCHES and "batch" not in variants:
+        factors["batch"] = 0.5
     if model.id in _FAST_MODE and "fast" not in variants:
         factors["fast"] = _FAST_MODE[model.id]
     return Card(
