@@ -1,6 +1,7 @@
 """Every node and edge, loaded from the index as they are asked for."""
 
 import os
+import re
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ V = TypeVar("V")
 
 _FAMILIES_ONE_BY_ONE = 500  # whoever asks for more is going through all, which is quicker at once
 _CANDIDATES_SHOWN = 3
+_PREFIXED_ID = re.compile(r"([A-Za-z]{1,7}[_-])([0-9a-f-]{36}|[0-9A-Za-z]{24,})")
 _UUID_LENGTH, _UUID_VERSION_AT = 36, 14
 _TIMED_UUID_SHOWN, _ID_SHOWN, _LONGEST_NAME = 13, 8, 16
 
@@ -208,6 +210,9 @@ def _tail(id_: str) -> str:
 def short_id(id_: str) -> str:
     """Return enough of an id to type. Ids that begin with a time need more than others."""
     tail = _tail(id_)
+    if prefixed := _PREFIXED_ID.fullmatch(tail):
+        prefix, rest = prefixed.groups()
+        return prefix + (short_id(rest) if "-" in rest else rest[:_TIMED_UUID_SHOWN])
     if len(tail) == _UUID_LENGTH and tail[_UUID_VERSION_AT] == "7":
         return tail[:_TIMED_UUID_SHOWN]
     start = tail[:_ID_SHOWN]

@@ -10,6 +10,7 @@ from maestro import paths, sources
 from maestro.model import Edge, Node, Outline
 
 GRACE = 60_000  # a command that is still running says so twice in this time
+SECOND = 1000  # some agents log when they began only to the second
 _DESCRIBING = (
     *("label", "agent", "project", "parent", "via", "entity", "status", "path", "request"),
     *("user_title", "agent_title", "remote", "start_commit"),
@@ -63,7 +64,7 @@ class Links:
             open_calls.pop((edge.start, edge.via), None)
         called = {edge.end for edge in links.values() if edge.kind == "call"}
         orphans = [node for node in self.nodes.values() if node.parent and node.id not in called]
-        for edge in self._match(orphans, open_calls):
+        for edge in (*self._match(orphans, open_calls), *self._match_marks(open_calls)):
             answered.append(links.setdefault((edge.start, edge.end, "call"), edge))
         self._list_delegations(answered, list(open_calls.values()))
         for edge in sorted(links.values(), key=lambda edge: (_SHOWN_ORDER[edge.kind], edge.time)):
@@ -106,6 +107,19 @@ class Links:
             else:
                 yield Edge(node.parent, node.id, "call", node.started)
 
+    def _match_marks(self, open_calls: _OpenCalls) -> Iterator[Edge]:
+        """Join agents that name no parent, each to a call whose ``end`` is the agent's ``via``."""
+        marked: dict[str, deque[Edge]] = defaultdict(deque)
+        for edge in sorted(open_calls.values(), key=lambda edge: (edge.time, edge.via)):
+            if edge.end:
+                marked[edge.end].append(edge)
+        waiting = [node for node in self.nodes.values() if node.via in marked and not node.parent]
+        for node in sorted(waiting, key=lambda node: (node.started, node.id)):
+            if call := next((edge for edge in marked[node.via] if edge.start != node.id), None):
+                marked[node.via].remove(call)
+                del open_calls[call.start, call.via or call.end]
+                yield structs.replace(call, end=node.id)
+
     def _adopt(self) -> None:
         """Give each recorded command the sessions that began in its folder while it ran."""
         commands = [node for node in self.nodes.values() if node.adopts]
@@ -121,7 +135,7 @@ class Links:
         for node in sorted(self.nodes.values(), key=lambda node: (node.started, node.id)):
             if node.id in called:
                 continue
-            first = bisect_left(starts, -node.started)
+            first = bisect_left(starts, -node.started - SECOND)
             last = bisect_right(starts, longest - node.started)
             for command in commands[first:last]:
                 if may_adopt(command, node) and (command.id, node.source) not in named:
@@ -165,8 +179,10 @@ def is_adopted(node: Node, caller: Node) -> bool:
 def may_adopt(command: Node, node: Node) -> bool:
     """Tell whether an agent's session began in a recorded command's folder while that ran."""
     end = command.ended + GRACE if command.status == "running" else command.ended
+    latest_start = node.started if node.started % SECOND else node.started + SECOND - 1
     return (
-        command.started <= node.started <= end
+        command.started <= latest_start
+        and node.started <= end
         and not node.absent
         and is_adopted(node, command)
         and paths.is_within(node.project, command.project)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec import msgpack
 
 from maestro.index import schema
-from maestro.index.links import GRACE, Links, may_adopt
+from maestro.index.links import GRACE, SECOND, Links, may_adopt
 from maestro.index.packing import unpack
 from maestro.index.reading import Index
 from maestro.index.related_logs import Groups
@@ -111,7 +111,7 @@ def _families_in_reach_of_commands(db: sqlite3.Connection, links: Links) -> set[
     found = set()
     nodes = links.nodes.values()
     if commands := [node for node in nodes if node.adopts]:
-        period = min(c.started for c in commands), max(c.ended for c in commands) + GRACE
+        period = min(c.started for c in commands) - SECOND, max(c.ended for c in commands) + GRACE
         query = "SELECT family, data FROM nodes WHERE started BETWEEN ? AND ?"
         for family, data in db.execute(query, period):
             node = decode_node(data)
@@ -119,7 +119,7 @@ def _families_in_reach_of_commands(db: sqlite3.Connection, links: Links) -> set[
                 found.add(family)
     if starts := [node.started for node in nodes]:
         query = "SELECT family, data FROM nodes WHERE adopts AND ended >= ? AND started <= ?"
-        for family, data in db.execute(query, (min(starts) - GRACE, max(starts))):
+        for family, data in db.execute(query, (min(starts) - GRACE, max(starts) + SECOND)):
             command = decode_node(data)
             if any(may_adopt(command, node) for node in nodes):
                 found.add(family)

@@ -16,7 +16,7 @@ from maestro.model import Facts
 def signature(facts: Facts) -> bytes:
     """Return the hashes by which a file is matched with others."""
     names = {*facts.nodes}
-    names.update(node.parent for node in facts.nodes.values())
+    names.update(node.parent or node.via for node in facts.nodes.values())
     names.update(end for edge in facts.edges for end in (edge.start, edge.end))
     names.update(f"run {bill.run}" for bill in facts.bills)
     names.update(key for _, key in facts.holds)
