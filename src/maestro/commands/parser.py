@@ -11,6 +11,7 @@ _ARGUMENTS = {
     "usage": ("usage",),
     "serve": ("serve",),
     "why": ("why",),
+    "commits": ("commits",),
     "answers": ("failures", "search", "files"),
     "work_session": ("wsession", "session", "ws"),
     "run": ("run", "work", "discuss", "fix"),

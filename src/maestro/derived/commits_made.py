@@ -37,6 +37,7 @@ class LoggedCommit(Struct, array_like=True, gc=False, tag="commit"):
     Attributes:
         time: When the command began.
         ended: When it had ended.
+        asked: By when the model call that asked for it had been logged.
         sha: Its start, or empty if none was printed.
         subject: Empty if the log does not have it.
         in_doubt: The command failed or was not git's, so only the time can bear this out.
@@ -44,6 +45,7 @@ class LoggedCommit(Struct, array_like=True, gc=False, tag="commit"):
 
     time: int
     ended: int
+    asked: int
     sha: str = ""
     subject: str = ""
     in_doubt: bool = False
@@ -57,24 +59,28 @@ class OpenedRequest(Struct, array_like=True, gc=False, tag="request"):
     url: str
 
 
-def derive(stretch: Stretch) -> list[LoggedCommit | OpenedRequest]:
+CommitRecord = LoggedCommit | OpenedRequest
+
+
+def derive(stretch: Stretch) -> list[CommitRecord]:
     """Return what the shell commands of some moments committed and opened."""
-    found: list[LoggedCommit | OpenedRequest] = []
-    for call in (call for moment in stretch.moments for call in moment.tools):
+    found: list[CommitRecord] = []
+    calls = ((moment.time, call) for moment in stretch.moments for call in moment.tools)
+    for step_time, call in calls:
         if call.kind in ("shell", "wait") and not call.refusal:
             output = "\n".join([*_texts(call.exchange.result), call.exchange.error])
-            for commit in _commits_made(call, output):
+            for commit in _commits_made(call, output, asked=max(step_time, call.time)):
                 commit.subject = stretch.redactor.text(commit.subject)[:_LONGEST_SUBJECT]
                 found.append(commit)
             found += _requests_opened(call, output)
     return found
 
 
-def tags(record: LoggedCommit | OpenedRequest) -> list[str]:
+def tags(record: CommitRecord) -> list[str]:
     """Return what a logged commit is looked up by."""
     if isinstance(record, OpenedRequest):
         return []
-    return [record.sha[:SHORTEST_SHA], subject_tag(record.subject)]
+    return [tag for tag in (record.sha[:SHORTEST_SHA], subject_tag(record.subject)) if tag]
 
 
 def subject_tag(subject: str) -> str:
@@ -96,29 +102,29 @@ def gist(subject: str) -> str:
     return _NOT_A_WORD.sub("", subject[:_LONGEST_SUBJECT]).lower() or subject.strip()
 
 
-def _commits_made(call: ToolCall, output: str) -> list[LoggedCommit]:
+def _commits_made(call: ToolCall, output: str, asked: int) -> list[LoggedCommit]:
     """Return the commits that a shell call printed, or asked for if it printed none of that name."""
     command = call.exchange.subject
     untimed = call.status == PENDING or not call.duration
     ended = call.time + (_UNTIMED if untimed else call.duration)
     runs_git = "git" in command and bool(_MAKES_COMMITS.search(command))
     found = [
-        LoggedCommit(call.time, ended, sha, subject.strip(), in_doubt=not runs_git)
+        LoggedCommit(call.time, ended, asked, sha, subject.strip(), in_doubt=not runs_git)
         for sha, subject in (_PRINTED.findall(output) if "] " in output else ())
     ]
     if not runs_git or not _COMMITS.search(command):
         return found
     printed = {gist(commit.subject) for commit in found}
     listed = {gist(subject): sha for sha, subject in reversed(_LISTED.findall(output))}
-    asked = _subjects_asked(command)
-    for subject in asked:
+    subjects = _subjects_asked(command)
+    for subject in subjects:
         if gist(subject) not in printed:
             sha = listed.get(gist(subject), "")
             # Where as many were printed as asked for, a hook has changed the subject.
-            in_doubt = call.status == FAILED or len(printed) >= len(asked)
-            found.append(LoggedCommit(call.time, ended, sha, subject, in_doubt=in_doubt))
+            in_doubt = call.status == FAILED or len(printed) >= len(subjects)
+            found.append(LoggedCommit(call.time, ended, asked, sha, subject, in_doubt=in_doubt))
     if not found and (latest := _LISTED.search(output)):  # the message came from a file
-        found.append(LoggedCommit(call.time, ended, latest[1], latest[2], in_doubt=True))
+        found.append(LoggedCommit(call.time, ended, asked, latest[1], latest[2], in_doubt=True))
     return found
 
 

@@ -12,7 +12,7 @@ from maestro.derived.table import Stretch
 from maestro.git import fingerprints
 from maestro.model import Edit
 
-_SAMPLED = 3  # lines by which an edit can be found when its file has another name
+SAMPLED = 3  # lines by which an edit can be found when its file has another name
 
 
 class Written(Struct, array_like=True, gc=False):
@@ -36,7 +36,7 @@ def derive(stretch: Stretch) -> list[Written]:
 
 def tags(written: Written) -> list[str]:
     """Return what an edit is looked up by: the name of its file, and a sample of its lines."""
-    sample = heapq.nsmallest(_SAMPLED, fingerprints.distinctive(written.lines))
+    sample = heapq.nsmallest(SAMPLED, fingerprints.distinctive(written.lines))
     return [paths.last_part(written.path), *line_tags(sample)]
 
 

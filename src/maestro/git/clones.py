@@ -31,8 +31,13 @@ class Clones:
             self._by_folder[folder] = self._examine(folder)
         return self._by_folder[folder]
 
+    @staticmethod
+    def is_absent(folder: str) -> bool:
+        """Tell whether a folder that a log names is gone, or on another machine."""
+        return not os.path.isabs(folder) or not os.path.isdir(folder)
+
     def _examine(self, folder: str) -> Relation:
-        if not os.path.isabs(folder) or not os.path.isdir(folder):
+        if self.is_absent(folder):
             return Relation.UNKNOWN
         if (found := checkout.find(os.path.realpath(folder))) is None:
             return Relation.UNKNOWN

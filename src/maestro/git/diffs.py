@@ -24,6 +24,7 @@ class FileDiff(Struct, array_like=True, gc=False):
     path: str
     added: list[int]
     renamed_from: str = ""
+    is_new: bool = False
 
 
 def read(repository: Repository, shas: Iterable[str]) -> Iterator[tuple[str, list[FileDiff]]]:
@@ -55,7 +56,7 @@ def _file_diff(patch: bytes) -> FileDiff | None:
     added = fingerprints.of_bytes(b"\n".join(_ADDED.findall(hunks)))
     if old:
         return FileDiff(unquote(new[1]), added, renamed_from=unquote(old[1]))
-    return FileDiff(unquote(new[1]).removeprefix("b/"), added)
+    return FileDiff(unquote(new[1]).removeprefix("b/"), added, is_new=b"\nnew file " in header)
 
 
 def unquote(name: bytes) -> str:

@@ -1,7 +1,7 @@
 """Commits, and what their messages say of pull requests and squashed commits."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
@@ -13,6 +13,7 @@ _MERGED_REQUEST = re.compile(r"(?:Merge pull request #|Merged PR |Pull request #
 _NUMBER_AT_END = re.compile(r" \((?:pull request )?[#!](\d{1,9})\)$")
 _REQUEST_IN_BODY = re.compile(r"^See merge request \S*!(\d{1,9})$", re.MULTILINE)
 # GitHub lists squashed subjects behind a star, and "git merge --squash" indents them.
+_LISTED_SHA = re.compile(r"^commit ([0-9a-f]{40,64})$", re.MULTILINE)
 _LISTED_SUBJECT = re.compile(r"^(?:\* |Date: .*\n\n {4})(.+)$", re.MULTILINE)
 
 
@@ -50,6 +51,11 @@ class Commit(Struct, gc=False):
         return _NUMBER_AT_END.sub("", self.subject)
 
     @property
+    def squashed_shas(self) -> list[str]:
+        """Return the commits that ``git merge --squash`` listed in its message."""
+        return _LISTED_SHA.findall(self.body) if "commit " in self.body else []
+
+    @property
     def squashed_subjects(self) -> list[str]:
         """Return the subjects that the commits which it squashed would have had."""
         if self.is_merge:
@@ -58,19 +64,32 @@ class Commit(Struct, gc=False):
         return [*listed, self.title] if self.pull_request else listed
 
 
-def read(repository: Repository, revisions: Iterable[str], since: int = 0) -> list[Commit]:
-    """Return the commits behind some revisions, the latest first, each before its parents.
+def read(repository: Repository, *, since: int = 0, most: int = 0) -> list[Commit]:
+    """Return the commits of ``HEAD``, if it has any: the latest first, each before its parents.
 
     Args:
         repository: Where to look.
-        revisions: Where to start. One that does not exist, as ``HEAD`` at first, is ignored.
         since: Leave out what was committed before this time.
+        most: Give no more than this many.
     """
-    words = ["log", "-z", "--date-order", "--no-notes", f"--format={_FORMAT}", "--ignore-missing"]
+    words = ["--date-order", "--ignore-missing"]
     if since:
         words.append(f"--max-age={since // 1000}")
-    output = repository.run(*words, *revisions, "--").decode(errors="replace")
-    return [_commit(record) for record in output.split("\0") if record]
+    if most:
+        words.append(f"--max-count={most}")
+    return _log(repository, *words, "HEAD")
+
+
+def describe(repository: Repository, shas: Collection[str]) -> list[Commit]:
+    """Return some commits, the latest first."""
+    return _log(repository, "--no-walk", "--stdin", feed=shas) if shas else []
+
+
+def _log(repository: Repository, *words: str, feed: Iterable[str] = ()) -> list[Commit]:
+    output = repository.run(
+        "log", "-z", "--no-notes", f"--format={_FORMAT}", *words, "--", feed=feed
+    )
+    return [_commit(record) for record in output.decode(errors="replace").split("\0") if record]
 
 
 def _commit(record: str) -> Commit:

@@ -1,9 +1,10 @@
 """Totals as reports show them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from maestro.model import NANO, Notice, Tally
 
@@ -52,6 +53,15 @@ def extended(kind: type[T], tally: Tally, *more: Any) -> T:
 def totals(tally: Tally) -> Totals:
     """Present a tally."""
     return extended(Totals, tally)
+
+
+def combined(parts: Iterable[Totals]) -> Totals:
+    """Add up totals that have no call in common."""
+    added = Counter[str]()
+    for part in parts:
+        figures = structs.asdict(part)
+        added.update(cost=round((figures.pop("cost_usd") or 0) * NANO), **figures)
+    return totals(Tally(*(added[name] for name in Tally._fields)))
 
 
 def dollars(cost: int | None) -> float | None:

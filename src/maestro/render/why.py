@@ -4,9 +4,7 @@ import os
 from collections.abc import Iterator
 from itertools import groupby
 
-from msgspec import structs
-
-from maestro.graph.totals import Totals
+from maestro.graph.totals import combined
 from maestro.render import figures
 from maestro.render.figures import plural, when
 from maestro.render.sessions import summary
@@ -92,7 +90,8 @@ def _story(line: WhyLine) -> Iterator[str]:
             yield from _heading(f"Delegated to {asker.agent or 'an agent'}", asked)
             yield from wrap(fit(prompt, _LONGEST_PROMPT), _INDENT * 2)
             continue
-        yield from _heading("Request", asked, line.request_totals and summary(line.request_totals))
+        spent = summary(line.request_totals) if line.request_totals else None
+        yield from _heading("Request", asked, spent)
         yield from wrap(fit(prompt, _LONGEST_PROMPT), _INDENT * 2, "bold")
         if line.agreed_to:
             yield from _heading("In answer to")
@@ -118,6 +117,4 @@ def _price_note(report: WhyReport) -> list[str]:
         for line in report.lines
         if line.request_totals
     }
-    by_field = zip(*map(structs.astuple, spent.values()), strict=True)
-    whole = [sum(figure or 0 for figure in field) for field in by_field]
-    return figures.note_lines(Totals(*whole)) if whole else []
+    return figures.note_lines(combined(spent.values()))

@@ -16,7 +16,7 @@ from maestro.reports.why.candidates import Candidates, Kinship
 from maestro.reports.why.claims import Claim, Claims, replayed
 from maestro.reports.why.history import Among, RecordedEdits
 from maestro.reports.why.lines import split
-from maestro.reports.why.origin import Asker, Origin, Proposals, origin
+from maestro.reports.why.origin import Asker, Origin, origins
 from maestro.reports.why.places import Place, Whereabouts
 from maestro.reports.why.versions import read_text, versions
 
@@ -110,8 +110,6 @@ class _Tracer:
         self.space, self.among = space, among
         self.recorded = RecordedEdits(space, among)
         self.requests = Requests(space)
-        self.proposals = Proposals(space)
-        self._origins: dict[tuple[str, str], Origin] = {}
 
     def recorded_as(self, given: str, absolute: str, root: str) -> str:
         """Return the path by which logs know a missing file: its own, or in another checkout."""
@@ -139,10 +137,11 @@ class _Tracer:
         claims.weigh(candidates.by_name())
         if not claims.are_all_sure():
             claims.weigh(candidates.by_content(text))
-        commits: dict[int, LineCommit | None] = {}
+        lines = self.describe({at: texts[at] for at in wanted}, claims.by_line)
         for version in found:
-            commits |= dict.fromkeys(version.places, version.commit and _named(version.commit))
-        lines = [self.line(at, texts[at], claims.by_line.get(at), commits[at]) for at in wanted]
+            commit = _named(version.commit) if version.commit else None
+            for at in version.places:
+                lines[at - wanted.start].commit = commit
         lost = self.recorded.lost_logs(
             lambda path: candidates.kinship(path) >= Kinship.SAME_PLACE, paths.last_part(place.path)
         )
@@ -158,30 +157,32 @@ class _Tracer:
             return WhyReport(place.path, 0, [], warnings=lost)
         edits = histories[0].edits
         left = replayed(histories[0], self.turn, [len(edits)])[len(edits)].lines
-        lines = []
-        for at in _wanted(place, len(left)):
-            line = left[at]
-            claim = None if line.edit is None else Claim(edits[line.edit].change, line.sure)
-            lines.append(self.line(at, line.text, claim, commit=None))
+        wanted = {at: left[at] for at in _wanted(place, len(left))}
+        claims = {
+            at: Claim(edits[line.edit].change, line.sure)
+            for at, line in wanted.items()
+            if line.edit is not None
+        }
+        lines = self.describe({at: line.text for at, line in wanted.items()}, claims)
         return WhyReport(place.path, len(edits), lines, warnings=lost)
 
     def turn(self, change: FileChange) -> tuple[str, int]:
         prompt = self.requests.prompt(change.node, change.time, change.position)
         return change.node, prompt.time if prompt else 0
 
-    def line(self, at: int, text: str, claim: Claim | None, commit: LineCommit | None) -> WhyLine:
-        if claim is None:
-            return WhyLine(line=at + 1, text=text, commit=commit)
-        key = claim.change.tool, claim.change.path
-        if key not in self._origins:
-            self._origins[key] = origin(self.requests, self.proposals, claim.change, self.among)
-        return WhyLine(
-            line=at + 1,
-            text=text,
-            confidence="exact" if claim.sure else "likely",
-            commit=commit,
-            **structs.asdict(self._origins[key]),
-        )
+    def describe(self, lines: dict[int, str], claims: dict[int, Claim]) -> list[WhyLine]:
+        """Give some lines, by their place, the origins of the edits that claim them."""
+        changes = {id(claim.change): claim.change for claim in claims.values()}
+        found = origins(self.requests, list(changes.values()), self.among)
+        fields = dict(zip(changes, map(structs.asdict, found), strict=True))
+        described = []
+        for at, text in lines.items():
+            if (claim := claims.get(at)) is None:
+                described.append(WhyLine(at + 1, text))
+            else:
+                confidence: Confidence = "exact" if claim.sure else "likely"
+                described.append(WhyLine(at + 1, text, confidence, **fields[id(claim.change)]))
+        return described
 
 
 def _named(commit: Version) -> LineCommit:

@@ -2,13 +2,12 @@
 
 from msgspec import Struct
 
-from maestro import clock, derived
-from maestro.derived.proposals import Proposal, only_agrees
+from maestro import clock
 from maestro.graph.catalog import handle
 from maestro.graph.requests import Link, Requests
 from maestro.graph.totals import Totals, totals
-from maestro.graph.workspace import Workspace
 from maestro.model import FileChange
+from maestro.reports import proposals
 from maestro.reports.why.history import Among
 
 
@@ -49,13 +48,23 @@ class Origin(Struct, kw_only=True):
     request_totals: Totals | None = None
 
 
-def origin(
-    requests: Requests, proposals: "Proposals", change: FileChange, among: Among | None
+def origins(requests: Requests, changes: list[FileChange], among: Among | None) -> list[Origin]:
+    """Tell the story of each of some changes, without the prompts that may not be shown."""
+    chains = []
+    for change in changes:
+        chain = requests.chain(change.node, change.time, change.position)
+        chains.append([link for link in chain if among is None or among(link.node)])
+    agreed_to = proposals.agreed_to(requests.space, (chain[0] for chain in chains if chain))
+    return [
+        _origin(requests, change, chain, agreed_to)
+        for change, chain in zip(changes, chains, strict=True)
+    ]
+
+
+def _origin(
+    requests: Requests, change: FileChange, links: list[Link], agreed_to: dict[Link, str]
 ) -> Origin:
-    """Tell the story of a change, without the prompts of nodes that may not be shown."""
     catalog = requests.catalog
-    links = requests.chain(change.node, change.time, change.position)
-    links = [link for link in links if among is None or among(link.node)]
     askers = [
         Asker(
             session=link.node,
@@ -67,7 +76,7 @@ def origin(
     ]
     return Origin(
         prompts=[link.text for link in links],
-        agreed_to=proposals.agreed_to(links[0]) if links else None,
+        agreed_to=agreed_to.get(links[0]) if links else None,
         chain=askers,
         session=change.node,
         source=catalog.nodes[change.node].source,
@@ -77,29 +86,3 @@ def origin(
         recorded_path=change.path,
         request_totals=totals(requests.cost(links[0])) if links else None,
     )
-
-
-class Proposals:
-    """Looks up what requests agreed to, loading each node's proposals once."""
-
-    def __init__(self, space: Workspace) -> None:
-        self._space = space
-        self._by_node: dict[str, list[Proposal]] = {}
-
-    def agreed_to(self, request: Link) -> str | None:
-        """Return the proposal that a request said yes to, or None if it says more than that."""
-        if not only_agrees(request.text):
-            return None
-        # A fork's first request answers what was said in the session that it was forked from.
-        edges = self._space.catalog.edges.get(request.node, ())
-        forked = [(edge.end, min(edge.until, request.time)) for edge in edges if edge.until]
-        for node, until in [(request.node, request.time - 1), *forked]:
-            if earlier := [one for one in self._of(node) if one.time <= until]:
-                return earlier[-1].text
-        return None
-
-    def _of(self, node: str) -> list[Proposal]:
-        if node not in self._by_node:
-            found = derived.records(self._space, "proposals", Proposal, nodes=[node])
-            self._by_node[node] = found.get(node, [])
-        return self._by_node[node]

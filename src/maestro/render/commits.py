@@ -1,0 +1,156 @@
+"""``commits``, for a terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import tzinfo
+
+from maestro.graph.catalog import short_id
+from maestro.render import figures
+from maestro.render.figures import count, plural, when
+from maestro.render.sessions import summary
+from maestro.render.terminal import Cell, fit, paint, table, wrap
+from maestro.reports.commits.report import CommitRow, CommitsReport, PullRequestRow
+
+Rows = Iterable[list[str | Cell]]
+SHORT_SHA = 8
+_COSTLY_TASKS = 5
+_LONGEST_PROMPT = 400
+_LINE_HEADS = (">LINES", ">AGENT", ">KEPT")
+_LINE_NOTE = "AGENT is the share of the lines that agents wrote; KEPT, of those still in HEAD."
+_EVIDENCE = {
+    "sha": "its git command printed this commit's SHA",
+    "subject": "its git command gave this subject at this time",
+    "squash": "it made a commit that was squashed into this one",
+    "content": "its edits wrote these lines",
+}
+
+
+def percent(part: int, whole: int) -> str:
+    """Write a share, never rounding it to all or to nothing."""
+    if not whole:
+        return "-"
+    rounded = round(100 * part / whole)
+    return f"{rounded if part in (0, whole) else min(max(rounded, 1), 99)}%"
+
+
+def _line_cells(row: CommitRow | PullRequestRow) -> list[str]:
+    return [
+        count(row.lines),
+        percent(row.agent_lines, row.lines),
+        percent(row.surviving_lines, row.agent_lines),
+    ]
+
+
+def _is_in_doubt(commit: CommitRow) -> bool:
+    return {session.confidence for session in commit.sessions} == {"likely"}
+
+
+def listing(report: CommitsReport, limit: int, zone: tzinfo | None) -> Iterator[str]:
+    """Draw a row for each commit, then what went to none."""
+    shown = report.commits[: limit or None]
+    rows: Rows = (
+        [
+            Cell(commit.sha[:SHORT_SHA] + ("?" if _is_in_doubt(commit) else ""), "cyan"),
+            when(commit.time, zone, "%Y-%m-%d"),
+            Cell(commit.subject, "" if commit.sessions else "dim"),
+            *_line_cells(commit),
+            figures.cost(commit.totals),
+        ]
+        for commit in shown
+    )
+    if shown:
+        yield from table(("COMMIT", "DATE", "SUBJECT", *_LINE_HEADS, ">COST"), rows, flexible=2)
+    notes = ["? The session is likely: no log shows the commit being made."]
+    yield from _ending(
+        report, report.commits, limit, notes if any(map(_is_in_doubt, shown)) else []
+    )
+
+
+def by_pull_request(report: CommitsReport, limit: int) -> Iterator[str]:
+    """Draw a row for each pull request, then what went to no commit."""
+    rows: Rows = (
+        [
+            Cell(f"#{row.number}" if row.number else "-", "cyan"),
+            Cell(row.title) if row.number else Cell("in no pull request", "dim"),
+            str(len(row.commits)),
+            *_line_cells(row),
+            figures.cost(row.totals),
+        ]
+        for row in report.pull_requests[: limit or None]
+    )
+    if report.pull_requests:
+        yield from table(("PR", "TITLE", ">COMMITS", *_LINE_HEADS, ">COST"), rows, flexible=1)
+    yield from _ending(report, report.pull_requests, limit, [])
+
+
+def _ending(
+    report: CommitsReport, rows: Sequence[object], limit: int, notes: list[str]
+) -> Iterator[str]:
+    if not rows:
+        yield "No commit here has a session on record."
+    elif 0 < limit < len(rows):
+        yield paint(f"and {len(rows) - limit:,} more; --limit 0 shows all", "dim")
+    if report.without_commit:
+        yield from ("", "The costliest tasks with no commit, such as reviews and questions:")
+        tasks: Rows = (
+            [
+                Cell(short_id(task.id), "cyan"),
+                when(task.started, form="%Y-%m-%d"),
+                task.label,
+                figures.cost(task.totals),
+            ]
+            for task in report.without_commit[:_COSTLY_TASKS]
+        )
+        yield from table(("ID", "DATE", "TASK", ">COST"), tasks, flexible=2)
+    yield ""
+    if report.totals.calls:
+        yield from wrap(
+            f"{plural(len(report.commits), 'commit')} and the rest: {summary(report.totals)}"
+        )
+        yield from wrap(f"Of that, uncommitted: {summary(report.uncommitted)}")
+    for note in [_LINE_NOTE, *notes] if rows else []:
+        yield from wrap(note, style="dim")
+    yield from figures.note_lines(report.totals)
+
+
+def story(report: CommitsReport, zone: tzinfo | None) -> Iterator[str]:
+    """Draw one commit with its sessions, requests and files."""
+    (commit,) = report.commits
+    yield paint(commit.sha, "cyan")
+    yield from wrap(fit(commit.subject, _LONGEST_PROMPT), style="bold")
+    pull_request = f"pull request #{commit.pull_request}" if commit.pull_request else ""
+    about = (commit.author, when(commit.time, zone), pull_request)
+    yield from wrap(" · ".join(filter(None, about)), style="dim")
+    yield ""
+    if not commit.sessions:
+        yield "No session on record made or wrote this commit."
+        return
+    yield from wrap(f"Cost: {summary(commit.totals)}")
+    if commit.lines:
+        yield from wrap(
+            f"Lines: {commit.lines:,} added, {commit.agent_lines:,} of them by agents "
+            f"({percent(commit.agent_lines, commit.lines)}), "
+            f"{commit.surviving_lines:,} of those still in HEAD"
+        )
+    for session in commit.sessions:
+        yield ""
+        yield from wrap(
+            f"Session {short_id(session.id)} · {session.source} · {summary(session.totals)}",
+            style="dim",
+        )
+        yield from wrap(fit(session.label, _LONGEST_PROMPT), "  ")
+        yield from wrap(f"{session.confidence}: {_EVIDENCE[session.evidence]}", "  ", "dim")
+    for request in commit.requests:
+        spent = summary(request.totals) if request.totals.calls else "counted in an earlier commit"
+        yield ""
+        yield from wrap(f"Request {when(request.time, zone)} · {spent}", style="dim")
+        yield from wrap(fit(request.text, _LONGEST_PROMPT), "  ", "bold")
+        if request.agreed_to:
+            proposal = fit(request.agreed_to, _LONGEST_PROMPT, keep_end=True)
+            yield from wrap(f"In answer to: {proposal}", "  ")
+    if commit.files:
+        rows = (
+            [file.path, *(f"{n:,}" for n in (file.lines, file.agent_lines, file.surviving_lines))]
+            for file in commit.files
+        )
+        yield from ("", *table(("FILE", ">LINES", ">BY AGENTS", ">IN HEAD"), rows, paths=True))
+    yield from figures.footnotes(commit.totals)

@@ -1,0 +1,173 @@
+"""Linking commits to the tasks whose edits wrote their lines."""
+
+import heapq
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from maestro import paths
+from maestro.derived import written
+from maestro.derived.written import Written
+from maestro.git import fingerprints
+from maestro.git.clones import Clones, Relation
+from maestro.git.diffs import FileDiff
+from maestro.git.log import Commit
+from maestro.reports.commits.links import CLOCK_SLACK, Event, Links
+from maestro.reports.commits.objects import Diffs
+
+# A task is behind a commit if it wrote this many of the distinctive lines and this share of them,
+_FEWEST_LINES = 3
+_LEAST_SHARE = 0.02
+# or else this share, which matters where there are under ten.
+_LARGE_SHARE = 0.3
+# A few lines may be boilerplate. From a checkout that we cannot vouch for, they must be recent.
+_RECENT = 7 * 86_400_000
+_RENAMED_SHARE = 0.5  # of a file's lines, which must be alike for it to be one of another name
+_SECOND = 1000
+
+
+class Edit:
+    """What one edit wrote.
+
+    Attributes:
+        path: As recorded, with forward slashes.
+        unclaimed: Its distinctive lines that are in none of the commits looked at so far.
+    """
+
+    __slots__ = ("lines", "name", "node", "path", "task", "time", "unclaimed")
+
+    def __init__(self, task: str, node: str, record: Written) -> None:
+        self.task, self.node = task, node
+        self.time, self.lines = record.time, record.lines
+        self.path, self.name = record.path.replace("\\", "/"), paths.last_part(record.path)
+        self.unclaimed = fingerprints.distinctive(record.lines)
+
+    def checkout_for(self, diff: FileDiff) -> str | None:
+        """Return the folder below which its path is that of a commit's file, if there is one."""
+        for relative in (diff.path, diff.renamed_from):
+            if relative and (self.path == relative or self.path.endswith("/" + relative)):
+                return self.path[: -len(relative) - 1]
+        return None
+
+
+@dataclass
+class _Contribution:
+    """What one task wrote of one commit."""
+
+    lines: int = 0
+    edits: list[Edit] = field(default_factory=list)
+    checkouts: set[str] = field(default_factory=set)
+
+
+class Content:
+    """The edits that may have written a history.
+
+    Attributes:
+        checkouts: The folders in which its commits are known to have been written.
+        other_names: For each commit and file, the names that edits wrote it under, if not its own.
+    """
+
+    def __init__(self, edits: list[Edit], links: Links, clones: Clones) -> None:
+        self._links, self._clones = links, clones
+        self.checkouts: set[str] = set()
+        self.other_names: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._writers: dict[int, list[Edit]] = defaultdict(list)
+        for edit in edits:
+            for line in edit.unclaimed:
+                self._writers[line].append(edit)
+
+    @staticmethod
+    def tags(diffs: Diffs) -> Iterator[str]:
+        """Yield what the edits behind some commits are looked up by."""
+        for files in diffs.values():
+            for diff in files:
+                yield paths.last_part(diff.path)
+                if diff.renamed_from:
+                    yield paths.last_part(diff.renamed_from)
+                if diff.is_new:  # it may have been written under another name
+                    lines = fingerprints.distinctive(diff.added)
+                    yield from written.line_tags(heapq.nsmallest(written.SAMPLED, lines))
+
+    def link(self, commit: Commit, files: list[FileDiff]) -> None:
+        """Link a commit to those who wrote enough of it. Go through a history oldest first."""
+        contributions: dict[str, _Contribution] = defaultdict(_Contribution)
+        total = 0
+        for diff in files:
+            lines = fingerprints.distinctive(diff.added)
+            total += len(lines)
+            self._credit(commit, diff, lines, contributions)
+        for task, contribution in contributions.items():
+            if task in self._links.of(commit.sha) or self._is_enough(contribution, total, commit):
+                self._link(commit, task, contribution)
+
+    def _credit(
+        self,
+        commit: Commit,
+        diff: FileDiff,
+        lines: set[int],
+        contributions: dict[str, _Contribution],
+    ) -> None:
+        """Give each line of a file to one edit, and use it up in all that wrote it before."""
+        committers = self._links.of(commit.sha)
+
+        def precedence(edit: Edit) -> tuple[bool, bool, bool, int]:
+            before_authoring = edit.time <= commit.authored + CLOCK_SLACK
+            same_path = edit.checkout_for(diff) is not None
+            return same_path, edit.task in committers, before_authoring, edit.time
+
+        remaining = lines.copy()
+        for edit in sorted(self._candidates(commit, diff, lines), key=precedence, reverse=True):
+            if credited := remaining & edit.unclaimed:
+                remaining -= credited
+                contribution = contributions[edit.task]
+                contribution.lines += len(credited)
+                contribution.edits.append(edit)
+                if (checkout := edit.checkout_for(diff)) is not None:
+                    contribution.checkouts.add(checkout)
+                else:
+                    self.other_names[commit.sha, diff.path].add(edit.name)
+            edit.unclaimed -= lines
+
+    def _candidates(self, commit: Commit, diff: FileDiff, lines: set[int]) -> list[Edit]:
+        """Return the edits, made in time and in no other repository, that may be this file's."""
+        writers = {edit for line in lines & self._writers.keys() for edit in self._writers[line]}
+        found: list[Edit] = []
+        elsewhere: dict[str, list[Edit]] = defaultdict(list)
+        for edit in writers:
+            if edit.time > commit.committed + CLOCK_SLACK or edit.unclaimed.isdisjoint(lines):
+                continue
+            checkout = edit.checkout_for(diff)
+            folder = os.path.dirname(edit.path) if checkout is None else checkout
+            if self._clones.relation(folder) is not Relation.OTHER:
+                (elsewhere[edit.path] if checkout is None else found).append(edit)
+        for edits in elsewhere.values():
+            alike = set[int]().union(*(edit.unclaimed & lines for edit in edits))
+            if len(alike) >= max(_RENAMED_SHARE * len(lines), _FEWEST_LINES):
+                found += edits
+        return sorted(found, key=lambda edit: (edit.node, edit.path))
+
+    def _is_enough(self, contribution: _Contribution, total: int, commit: Commit) -> bool:
+        is_several = contribution.lines >= _FEWEST_LINES
+        share = contribution.lines / total
+        if is_several and share >= _LARGE_SHARE:
+            return True
+        if share < (_LEAST_SHARE if is_several else _LARGE_SHARE):
+            return False
+        latest = max(edit.time for edit in contribution.edits)
+        return commit.authored - latest <= _RECENT or any(
+            map(self._is_ours, contribution.checkouts)
+        )
+
+    def _is_ours(self, folder: str) -> bool:
+        return folder in self.checkouts or self._clones.relation(folder) is Relation.SAME
+
+    def _link(self, commit: Commit, task: str, contribution: _Contribution) -> None:
+        link = self._links.add(commit.sha, task, "content")
+        link.events += (Event(edit.node, edit.time) for edit in contribution.edits)
+        self.checkouts |= contribution.checkouts - {""}
+        latest = max(edit.time for edit in contribution.edits)
+        if latest > max(link.times, default=0):  # no logged command committed that edit
+            was_amended = latest > commit.authored + CLOCK_SLACK
+            made = commit.committed if was_amended else commit.authored
+            link.times.append(max(made + _SECOND - 1, latest))

@@ -1,0 +1,79 @@
+"""Giving each call of a task to the task's next commit, so that none counts twice."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
+
+from maestro.graph.filters import Filters
+from maestro.graph.requests import Link, Requests
+from maestro.index import sums
+from maestro.model import Step, Tally, ToolCall
+from maestro.reports.commits.matching import ledgers_of
+
+T = TypeVar("T", Step, ToolCall)
+_time = attrgetter("time")
+_FOREVER = 1 << 62
+
+
+class Portion(NamedTuple):
+    """Calls of one request that went to one commit, or to none if ``sha`` is empty."""
+
+    task: str
+    sha: str
+    request: Link | None
+    tally: Tally
+    unpriced_models: set[str]
+
+
+def request_at(requests: Requests, node: str, time: int) -> Link | None:
+    """Return the human request that a node was working on at some time."""
+    return next(iter(requests.chain(node, time)), None)
+
+
+def portions(
+    requests: Requests, task: str, commits: list[tuple[int, str]], period: Filters
+) -> Iterator[Portion]:
+    """Divide a task's calls.
+
+    Args:
+        requests: Where to look.
+        task: Its id.
+        commits: The time and SHA of each of its commits, in order.
+        period: Calls outside it are left out if they went to no commit.
+    """
+    steps: dict[str, list[Step]] = defaultdict(list)
+    tools: dict[str, list[ToolCall]] = defaultdict(list)
+    starts: dict[str, set[int]] = defaultdict(set)
+    for ledger in ledgers_of(requests, task):
+        for step in ledger.steps:
+            steps[step.node].append(step)
+        for tool in ledger.tools:
+            tools[tool.node].append(tool)
+        for prompt in ledger.prompts:
+            starts[prompt.node].add(prompt.time)
+    commit_times = [time for time, _ in commits]
+    cuts = {0, period.since, period.until, _FOREVER, *(time + 1 for time in commit_times)}
+    for node in (member.id for member in requests.catalog.members[task]):
+        own_steps, own_tools = sorted(steps[node], key=_time), sorted(tools[node], key=_time)
+        for start, end in pairwise(sorted(cuts | starts[node])):
+            some_steps, some_tools = _during(own_steps, start, end), _during(own_tools, start, end)
+            if not some_steps and not some_tools:
+                continue
+            following = bisect_left(commit_times, start)
+            sha = commits[following][1] if following < len(commits) else ""
+            if sha or period.covers(start):
+                first = (some_steps or some_tools)[0].time
+                yield Portion(
+                    task=task,
+                    sha=sha,
+                    request=request_at(requests, node, first) if sha else None,
+                    tally=sums.tally(some_steps, some_tools),
+                    unpriced_models={step.model for step in some_steps if step.cost is None},
+                )
+
+
+def _during(calls: list[T], start: int, end: int) -> list[T]:
+    return calls[bisect_left(calls, start, key=_time) : bisect_left(calls, end, key=_time)]

@@ -1,0 +1,120 @@
+"""How many of each commit's lines agents wrote, and how many of those are still in ``HEAD``."""
+
+from collections import Counter, defaultdict, deque
+
+from maestro import paths
+from maestro.git.diffs import FileDiff
+from maestro.git.log import Commit
+from maestro.git.repository import Repository
+from maestro.reports.commits import objects
+from maestro.reports.commits.by_content import Edit
+from maestro.reports.commits.links import CLOCK_SLACK
+from maestro.reports.commits.matching import Match
+from maestro.reports.commits.objects import Diffs
+from maestro.reports.commits.report import FileLines
+
+_File = tuple[str, str]  # a commit's SHA, and a path in it
+
+
+class _Stock:
+    """The lines that one task wrote to files of one name. Each can go into one commit."""
+
+    def __init__(self) -> None:
+        self.edits: deque[Edit] = deque()
+        self._lines = Counter[int]()
+
+    def take(self, wanted: list[int], by: int) -> tuple[list[int], list[int]]:
+        """Return those of some lines that had been written by a time, and the others."""
+        while self.edits and self.edits[0].time <= by:
+            self._lines.update(self.edits.popleft().lines)
+        return _take(self._lines, wanted)
+
+
+def _take(stock: dict[int, int], wanted: list[int]) -> tuple[list[int], list[int]]:
+    """Take some lines out of a stock. Return those that it had, and the others."""
+    taken, lacking = [], []
+    for line in wanted:
+        if left := stock.get(line):
+            stock[line] = left - 1
+            taken.append(line)
+        else:
+            lacking.append(line)
+    return taken, lacking
+
+
+def count(
+    repository: Repository, history: list[Commit], in_head: list[Commit], diffs: Diffs, match: Match
+) -> dict[str, list[FileLines]]:
+    """Count the lines of each commit, by file.
+
+    Args:
+        repository: Where ``HEAD`` is.
+        history: The commits, the latest first.
+        in_head: Those of them that ``HEAD`` has.
+        diffs: What they added.
+        match: Their tasks, and the edits of those.
+    """
+    by_agents = _written_by_agents(history, diffs, match)
+    surviving = _surviving(repository, in_head, diffs, by_agents)
+    return {
+        sha: [
+            FileLines(
+                path=diff.path,
+                lines=len(diff.added),
+                agent_lines=len(by_agents.get((sha, diff.path), ())),
+                surviving_lines=surviving.get((sha, diff.path), 0),
+            )
+            for diff in files
+            if diff.added
+        ]
+        for sha, files in diffs.items()
+    }
+
+
+def _written_by_agents(history: list[Commit], diffs: Diffs, match: Match) -> dict[_File, list[int]]:
+    stocks: dict[tuple[str, str], _Stock] = defaultdict(_Stock)
+    for edit in match.edits:
+        stocks[edit.task, edit.name].edits.append(edit)
+    found: dict[_File, list[int]] = defaultdict(list)
+    for commit in reversed(history):
+        tasks = match.links.of(commit.sha)
+        for diff in diffs.get(commit.sha, ()) if tasks else ():
+            file, rest = (commit.sha, diff.path), diff.added
+            names = [*_names(diff), *sorted(match.content.other_names.get(file, ()))]
+            for key in ((task, name) for task in tasks for name in names):
+                if key in stocks:
+                    taken, rest = stocks[key].take(rest, by=commit.committed + CLOCK_SLACK)
+                    found[file] += taken
+    return found
+
+
+def _names(diff: FileDiff) -> list[str]:
+    return [paths.last_part(path) for path in (diff.path, diff.renamed_from) if path]
+
+
+def _surviving(
+    repository: Repository, in_head: list[Commit], diffs: Diffs, by_agents: dict[_File, list[int]]
+) -> dict[_File, int]:
+    """Give each line of ``HEAD`` to the latest commit that added it to that file, as blame does."""
+    path_in_head: dict[_File, str] = {}
+    renamed_to: dict[str, str] = {}
+    for commit in in_head:
+        files = diffs.get(commit.sha, ())
+        for diff in files:
+            path_in_head[commit.sha, diff.path] = renamed_to.get(diff.path, diff.path)
+        for diff in files:
+            if diff.renamed_from:
+                renamed_to[diff.renamed_from] = path_in_head[commit.sha, diff.path]
+    wanted = {path for file, path in path_in_head.items() if by_agents.get(file)}
+    head = objects.lines_in_head(repository, wanted)
+    unassigned = {path: Counter(lines) for path, lines in head.items()}
+    surviving = {}
+    for commit in in_head:
+        for diff in diffs.get(commit.sha, ()):
+            file = commit.sha, diff.path
+            if stock := unassigned.get(path_in_head[file]):
+                alive, _ = _take(stock, diff.added)
+                agents = by_agents.get(file, [])
+                is_all_theirs = len(agents) == len(diff.added)
+                surviving[file] = len(alive if is_all_theirs else _take(Counter(agents), alive)[0])
+    return surviving

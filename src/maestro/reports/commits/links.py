@@ -1,0 +1,75 @@
+"""Which tasks went into which commits, and from when."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple, get_args
+
+from maestro.reports.commits.report import Confidence, Evidence
+
+CLOCK_SLACK = 2000  # git keeps whole seconds, and a log notes a command a moment off
+_BY_STRENGTH = get_args(Evidence)
+
+
+class Event(NamedTuple):
+    """Something that a node did."""
+
+    node: str
+    time: int
+
+
+@dataclass
+class Link:
+    """What ties one task to one commit.
+
+    Attributes:
+        evidence: Every kind that was found.
+        times: When the task's work went into it: more than once for a squash or an amendment.
+        events: The commands that committed it, and the edits that wrote it.
+    """
+
+    evidence: set[Evidence] = field(default_factory=set)
+    times: list[int] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+
+    @property
+    def strongest(self) -> Evidence:
+        """Return the best of the evidence."""
+        return min(self.evidence, key=_BY_STRENGTH.index)
+
+    @property
+    def confidence(self) -> Confidence:
+        """Return ``exact`` where the log shows the commit being made, or two signs agree."""
+        is_shown = self.strongest in ("sha", "subject")
+        return "exact" if is_shown or len(self.evidence) > 1 else "likely"
+
+
+class Links:
+    """All links of a repository's commits.
+
+    Attributes:
+        by_commit: For each SHA that has any, the link of each task.
+    """
+
+    def __init__(self) -> None:
+        self.by_commit: dict[str, dict[str, Link]] = defaultdict(dict)
+
+    def of(self, sha: str) -> dict[str, Link]:
+        """Return a commit's links, by task."""
+        return self.by_commit.get(sha, {})
+
+    def add(self, sha: str, task: str, evidence: Evidence) -> Link:
+        """Note some evidence, and return the link that it belongs to."""
+        link = self.by_commit[sha].setdefault(task, Link())
+        link.evidence.add(evidence)
+        return link
+
+    def remove(self, sha: str, task: str) -> None:
+        """Take a link back."""
+        del self.by_commit[sha][task]
+        if not self.by_commit[sha]:
+            del self.by_commit[sha]
+
+    def tasks(self, evidence: Evidence | None = None) -> set[str]:
+        """Return every task that has a commit, or one with some kind of evidence."""
+        links = (pair for by_task in self.by_commit.values() for pair in by_task.items())
+        return {task for task, link in links if evidence is None or evidence in link.evidence}

@@ -1,0 +1,159 @@
+"""Gathering the evidence for a history from the index, and weighing it, the strongest first."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, cast
+
+from maestro import derived
+from maestro.derived.commits_made import SHORTEST_SHA, CommitRecord, LoggedCommit, OpenedRequest
+from maestro.derived.written import Written
+from maestro.git.clones import Clones, Relation
+from maestro.git.log import Commit
+from maestro.graph.catalog import Catalog
+from maestro.graph.requests import Requests
+from maestro.model import Ledger
+from maestro.reports.commits.by_command import Command, Commands
+from maestro.reports.commits.by_content import Content, Edit
+from maestro.reports.commits.links import Links
+from maestro.reports.commits.objects import Diffs
+
+
+class LoggedRequest(NamedTuple):
+    """A pull request that a task opened or worked on."""
+
+    time: int
+    task: str
+    number: int
+    url: str
+
+
+class Logged(NamedTuple):
+    """What some tasks committed, and their pull requests, each in order of time."""
+
+    commands: list[Command]
+    pull_requests: list[LoggedRequest]
+
+
+class Match(NamedTuple):
+    """A history's links, and what was learned on the way."""
+
+    links: Links
+    content: Content
+    edits: list[Edit]
+    unmatched: list[Command]
+
+
+def ledgers_of(requests: Requests, task: str) -> list[Ledger]:
+    """Return the ledgers of the files that mention any node of a task."""
+    catalog = requests.catalog
+    files = {file for node in catalog.members[task] for file in catalog.files.get(node.id, ())}
+    requests.ledgers.update(requests.space.store.ledgers(files - requests.ledgers.keys()))
+    return [requests.ledgers[file] for file in sorted(files)]
+
+
+def _shown(requests: Requests, **which: Iterable[str]) -> dict[str, list[CommitRecord]]:
+    either = cast("type[CommitRecord]", CommitRecord)
+    return derived.records(requests.space, "commits_made", either, **which)
+
+
+def logged_by(requests: Requests, tasks: Iterable[str]) -> Logged:
+    """Return what the shell commands of some tasks show, and what their agents noted themselves."""
+    catalog = requests.catalog
+    task_of = {node.id: task for task in tasks for node in catalog.members[task]}
+    if not task_of:
+        return Logged([], [])
+    commands, opened = [], []
+    for node, records in _shown(requests, nodes=task_of).items():
+        for record in records:
+            if isinstance(record, OpenedRequest):
+                opened.append(LoggedRequest(record.time, task_of[node], record.number, record.url))
+            else:
+                commands.append(Command(task_of[node], node, record))
+    printed = {command.commit.sha for command in commands}
+    for task in set(task_of.values()):
+        for ledger in ledgers_of(requests, task):
+            for made in ledger.commits:
+                if task_of.get(made.node) == task and made.sha not in printed:
+                    commit = LoggedCommit(made.time, made.time, made.time, sha=made.sha)
+                    commands.append(Command(task, made.node, commit))
+            opened += (
+                LoggedRequest(one.time, task, one.number, one.url)
+                for one in ledger.pull_requests
+                if task_of.get(one.node) == task
+            )
+    commands.sort(key=lambda command: command.commit.time)
+    return Logged(commands, sorted(opened))
+
+
+def tasks_that_committed(requests: Requests, history: list[Commit]) -> set[str]:
+    """Return the tasks with a logged commit that has the SHA or the subject of one in a history."""
+    nodes = _shown(requests, tags=set(Commands.tags(history)))
+    return {requests.catalog.task_of[node] for node in nodes}
+
+
+def edits_of(
+    requests: Requests,
+    admits: Callable[[str], bool],
+    *,
+    nodes: Iterable[str] | None = None,
+    tags: Iterable[str] | None = None,
+) -> list[Edit]:
+    """Return the edits of the admitted tasks, oldest first: of some nodes, or with some tags."""
+    edits = []
+    found = derived.records(requests.space, "written", Written, nodes=nodes, tags=tags)
+    for node, records in found.items():
+        if admits(task := requests.catalog.task_of[node]):
+            edits += [Edit(task, node, record) for record in records if record.lines]
+    return sorted(edits, key=lambda edit: edit.time)
+
+
+def worth_comparing(
+    history: list[Commit], logged: Logged, first_logged: int, selected: set[str]
+) -> list[Commit]:
+    """Return the commits whose lines are needed: no edit wrote one that is older than every log."""
+    printed = {command.commit.sha[:SHORTEST_SHA] for command in logged.commands}
+    return [
+        commit
+        for commit in history
+        if commit.committed >= first_logged > 0
+        or commit.sha[:SHORTEST_SHA] in printed
+        or commit.sha in selected
+    ]
+
+
+def match(
+    catalog: Catalog,
+    history: list[Commit],
+    diffs: Diffs,
+    logged: Logged,
+    edits: list[Edit],
+    clones: Clones,
+) -> Match:
+    """Link the commits of a history to tasks.
+
+    Args:
+        catalog: The tasks.
+        history: The commits, the latest first.
+        diffs: Of those that are to be compared by content.
+        logged: The commands that may have made them.
+        edits: The edits that may have written them.
+        clones: Tells other repositories from this one.
+    """
+    links = Links()
+    commands = Commands(logged.commands, links)
+    content = Content(edits, links, clones)
+    named_by: dict[int | None, set[str]] = defaultdict(set)
+    for pull_request in logged.pull_requests:
+        named_by[pull_request.number].add(pull_request.task)
+    for commit in history:
+        commands.link_made(commit)
+    for commit in reversed(history):
+        commands.link_squashed(commit, named_by[commit.pull_request])
+        content.link(commit, diffs.get(commit.sha, []))
+        commands.link_squashed(commit, set(links.of(commit.sha)))
+        for task, link in list(links.of(commit.sha).items()):
+            # A subject alone does not show that a task has left the other repository it is in.
+            has_only_subject = link.evidence <= {"subject", "squash"}
+            if has_only_subject and clones.relation(catalog.nodes[task].project) is Relation.OTHER:
+                links.remove(commit.sha, task)
+    return Match(links, content, edits, list(commands.unmatched.values()))

@@ -1,0 +1,71 @@
+"""The pull request of each commit, from merge messages and from the links in logs."""
+
+from typing import NamedTuple
+
+from maestro.git import log
+from maestro.git.log import Commit
+from maestro.graph.requests import Requests
+from maestro.reports.commits.links import Links
+from maestro.reports.commits.matching import LoggedRequest, ledgers_of
+
+
+class PullRequest(NamedTuple):
+    """A pull request. Until it is merged it has no title, and only a log has its address."""
+
+    number: int
+    title: str = ""
+    url: str = ""
+
+
+def of_commits(
+    requests: Requests, history: list[Commit], links: Links, logged: list[LoggedRequest]
+) -> dict[str, PullRequest]:
+    """Return the pull request of each commit that has one.
+
+    A commit that no merge brought in belongs to an open pull request of its task, if the task was
+    on one branch when it made the commit and when it named the pull request.
+    """
+    merges = log.pull_requests(history)
+    merged = {commit.pull_request for commit in merges.values()}
+    urls = {(one.task, one.number): one.url for one in logged if one.url}
+    still_open = [one for one in logged if one.number not in merged]
+    numbers: dict[str, int] = {}
+    titles: dict[int, str] = {}
+    for sha, merge in merges.items():
+        if number := merge.pull_request:
+            numbers[sha], titles[number] = number, merge.title
+    for commit in history:
+        for task, link in links.of(commit.sha).items() if commit.sha not in merges else ():
+            theirs = [one for one in still_open if one.task == task]
+            if theirs and (found := _on_same_branch(requests, theirs, max(link.times))):
+                numbers[commit.sha] = found.number
+    url_of = {
+        number: urls[task, number]
+        for sha, number in numbers.items()
+        for task in links.of(sha)
+        if (task, number) in urls
+    }
+    return {
+        sha: PullRequest(number, titles.get(number, ""), url_of.get(number, ""))
+        for sha, number in numbers.items()
+    }
+
+
+def _on_same_branch(
+    requests: Requests, logged: list[LoggedRequest], time: int
+) -> LoggedRequest | None:
+    """Return the first pull request from a commit's branch after it, else the last before it."""
+    task = logged[0].task
+    branch = _branch_after(requests, task, time)
+    alike = [one for one in logged if _branch_after(requests, task, one.time) == branch]
+    return next((one for one in alike if one.time >= time), alike[-1] if alike else None)
+
+
+def _branch_after(requests: Requests, task: str, time: int) -> str:
+    """Return a task's branch just after some time, since one command may branch and commit."""
+    steps = [
+        one for ledger in ledgers_of(requests, task) for one in ledger.steps if one.node == task
+    ]
+    later = [step for step in steps if step.time > time]
+    nearest = min(later or steps, key=lambda step: abs(step.time - time), default=None)
+    return nearest.branch if nearest else ""

@@ -1,0 +1,172 @@
+"""Putting a history's links, costs and lines together as the rows of the report."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from maestro import clock, redact
+from maestro.git.log import Commit
+from maestro.graph import requests as graph_requests
+from maestro.graph.requests import Requests
+from maestro.graph.totals import Totals, totals
+from maestro.index import sums
+from maestro.reports import proposals
+from maestro.reports.commits.costs import Portion, request_at
+from maestro.reports.commits.links import Links
+from maestro.reports.commits.pull_requests import PullRequest
+from maestro.reports.commits.report import (
+    CommitRow,
+    FileLines,
+    PullRequestRow,
+    RequestBehind,
+    SessionBehind,
+    TaskRow,
+)
+
+Request = graph_requests.Link
+_LONGEST_IN_LIST = 500  # characters of a request or a proposal, when there are several commits
+
+
+def total_of(portions: Iterable[Portion]) -> Totals:
+    """Add up some portions."""
+    return totals(sums.add(portion.tally for portion in portions))
+
+
+def _share(agent_lines: int, lines: int) -> float | None:
+    return round(agent_lines / lines, 4) if lines else None
+
+
+class Rows:
+    """Builds the rows of some commits.
+
+    Args:
+        requests: Where to look.
+        commits: Those to show, the latest first.
+        links: Their tasks.
+        portions: The calls of those tasks.
+    """
+
+    def __init__(
+        self, requests: Requests, commits: list[Commit], links: Links, portions: list[Portion]
+    ) -> None:
+        self._requests, self._catalog = requests, requests.catalog
+        self._commits, self._links = commits, links
+        self._mask = redact.current().text
+        self._portions: dict[str, list[Portion]] = defaultdict(list)
+        for portion in portions:
+            self._portions[portion.sha].append(portion)
+        self._asked = {commit.sha: self._requests_behind(commit.sha) for commit in commits}
+        every_request = (request for some in self._asked.values() for request in some)
+        self._agreed_to = proposals.agreed_to(requests.space, every_request)
+
+    def _requests_behind(self, sha: str) -> list[Request]:
+        """Return the requests that paid for a commit, wrote its lines or made it."""
+        found = {portion.request for portion in self._portions[sha]}
+        for link in self._links.of(sha).values():
+            found.update(request_at(self._requests, *event) for event in set(link.events))
+        return sorted((one for one in found if one), key=lambda one: (one.time, one.node))
+
+    def commits(
+        self, files: dict[str, list[FileLines]], pull_requests: dict[str, PullRequest]
+    ) -> list[CommitRow]:
+        """Return a row for each commit."""
+        return [
+            self._commit(commit, files.get(commit.sha, []), pull_requests.get(commit.sha))
+            for commit in self._commits
+        ]
+
+    def _commit(
+        self, commit: Commit, files: list[FileLines], pull_request: PullRequest | None
+    ) -> CommitRow:
+        lines = sum(file.lines for file in files)
+        agent_lines = sum(file.agent_lines for file in files)
+        return CommitRow(
+            sha=commit.sha,
+            subject=self._mask(commit.subject),
+            author=self._mask(commit.author),
+            time=clock.iso(commit.authored),
+            pull_request=pull_request.number if pull_request else None,
+            sessions=self._sessions(commit.sha),
+            requests=[self._request(commit.sha, request) for request in self._asked[commit.sha]],
+            totals=total_of(self._portions[commit.sha]),
+            lines=lines,
+            agent_lines=agent_lines,
+            agent_share=_share(agent_lines, lines),
+            surviving_lines=sum(file.surviving_lines for file in files),
+            files=files,
+        )
+
+    def _sessions(self, sha: str) -> list[SessionBehind]:
+        sessions = [
+            SessionBehind(
+                id=task,
+                confidence=link.confidence,
+                evidence=link.strongest,
+                label=self._catalog.label(task),
+                source=self._catalog.nodes[task].source,
+                totals=total_of(one for one in self._portions[sha] if one.task == task),
+            )
+            for task, link in self._links.of(sha).items()
+        ]
+        return sorted(sessions, key=lambda one: (one.confidence != "exact", -one.totals.total))
+
+    def _request(self, sha: str, request: Request) -> RequestBehind:
+        text, proposal = request.text, self._agreed_to.get(request)
+        if len(self._commits) > 1:
+            if len(text) > _LONGEST_IN_LIST:
+                text = text[:_LONGEST_IN_LIST] + "…"
+            if proposal and len(proposal) > _LONGEST_IN_LIST:
+                proposal = "…" + proposal[-_LONGEST_IN_LIST:]
+        return RequestBehind(
+            session=request.node,
+            time=clock.iso(request.time),
+            text=text,
+            agreed_to=proposal,
+            totals=total_of(one for one in self._portions[sha] if one.request == request),
+        )
+
+    def pull_requests(
+        self, commits: list[CommitRow], pull_requests: dict[str, PullRequest]
+    ) -> list[PullRequestRow]:
+        """Group the rows of commits by their pull request. Those with none come last."""
+        groups: dict[PullRequest | None, list[CommitRow]] = defaultdict(list)
+        for commit in commits:
+            groups[pull_requests.get(commit.sha)].append(commit)
+        rows = [self._pull_request(group, some) for group, some in groups.items()]
+        return sorted(rows, key=lambda row: row.number is None)
+
+    def _pull_request(self, group: PullRequest | None, commits: list[CommitRow]) -> PullRequestRow:
+        lines = sum(commit.lines for commit in commits)
+        agent_lines = sum(commit.agent_lines for commit in commits)
+        return PullRequestRow(
+            number=group.number if group else None,
+            title=(self._mask(group.title) or commits[-1].subject) if group else "",
+            url=group.url if group and group.url else None,
+            commits=[commit.sha for commit in commits],
+            sessions=list(dict.fromkeys(one.id for commit in commits for one in commit.sessions)),
+            totals=total_of(one for commit in commits for one in self._portions[commit.sha]),
+            lines=lines,
+            agent_lines=agent_lines,
+            agent_share=_share(agent_lines, lines),
+            surviving_lines=sum(commit.surviving_lines for commit in commits),
+        )
+
+    def without_commit(self) -> list[TaskRow]:
+        """Return the tasks that led to no commit, the most costly first."""
+        by_task: dict[str, list[Portion]] = defaultdict(list)
+        committed = self._links.tasks()
+        for portion in self._portions[""]:
+            if portion.task not in committed:
+                by_task[portion.task].append(portion)
+        rows = [
+            TaskRow(
+                id=task,
+                label=self._catalog.label(task),
+                source=self._catalog.nodes[task].source,
+                started=clock.iso(self._catalog.nodes[task].started),
+                totals=total_of(portions),
+            )
+            for task, portions in by_task.items()
+        ]
+        return sorted(
+            rows, key=lambda row: (-(row.totals.cost_usd or 0), -row.totals.total, row.id)
+        )

@@ -1,0 +1,50 @@
+"""Which tasks worked in a repository, whether or not they led to a commit."""
+
+import functools
+from collections.abc import Collection
+
+from maestro.git.clones import Clones, Relation
+from maestro.git.log import Commit
+from maestro.graph.requests import Requests
+from maestro.model import Node, Notice
+from maestro.reports.commits.matching import Match
+
+
+def in_clones(tasks: Collection[Node], clones: Clones, history: list[Commit]) -> set[str]:
+    """Return the tasks whose folder is a checkout today, or that began at one of the commits."""
+    shas = {commit.sha for commit in history}
+    return {
+        task.id
+        for task in tasks
+        if task.start_commit in shas or clones.relation(task.project) is Relation.SAME
+    }
+
+
+def of_repository(
+    tasks: Collection[Node], local: set[str], clones: Clones, match: Match
+) -> set[str]:
+    """Add to some tasks those with a commit, and those in the checkouts that commits came from."""
+    known = local | match.links.tasks()
+    # A task may have committed from anywhere, so where it wrote is the better sign.
+    writers = match.links.tasks("content")
+    folders = {task.project for task in tasks if task.id in known and task.id not in writers}
+    gone = {folder for folder in folders if folder and clones.is_absent(folder)}
+    checkouts = tuple(folder + "/" for folder in match.content.checkouts)
+
+    @functools.cache
+    def was_checkout(folder: str) -> bool:
+        is_inside = folder in gone or (folder.replace("\\", "/") + "/").startswith(checkouts)
+        return is_inside and clones.relation(folder) is not Relation.OTHER
+
+    return known | {task.id for task in tasks if was_checkout(task.project)}
+
+
+def notices(requests: Requests, tasks: set[str]) -> list[Notice]:
+    """Return what is damaged or missing in the logs of some tasks, and so in their totals."""
+    catalog = requests.catalog
+    nodes = [node.id for task in sorted(tasks) for node in catalog.members[task]]
+    logs = (log for node in nodes for log in catalog.logs(node))
+    found = [Notice(text, log.path) for log in logs for text in log.notices]
+    if unlogged := sum(len(catalog.unanswered.get(node, ())) for node in nodes):
+        found.append(Notice(f"sub-agents with no log are not counted: {unlogged:,} of them"))
+    return list(dict.fromkeys(found))
