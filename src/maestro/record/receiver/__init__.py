@@ -1,0 +1,27 @@
+"""Taking in OpenTelemetry traces over HTTP, and keeping them as files that a source reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from maestro import paths
+
+# Resource attributes that the receiver adds.
+SESSION = "maestro.session"  # under ``maestro run``
+PROJECT = "maestro.project"  # likewise
+CONNECTION = "maestro.connection"  # for a program that does not say which process it is
+
+
+def spool_folder() -> str:
+    """Return the folder of OTLP JSON files."""
+    return paths.home("otlp")
+
+
+def run_identity(resource: Mapping[str, Any]) -> str:
+    """Return what tells one run of a program from all others, or nothing if its resource does not."""
+    for key in (SESSION, "service.instance.id", CONNECTION):
+        if resource.get(key):
+            return f"{key} {resource[key]}"
+    if resource.get("process.pid"):
+        keys = ("host.name", "service.name", "process.pid", "process.creation.time")
+        return " ".join(str(resource.get(key)) for key in keys)
+    return ""

@@ -1,0 +1,125 @@
+"""Redacting a batch of spans. Most of its text is JSON inside strings, often several levels deep."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from maestro import redact
+from maestro.record.receiver.batches import ID_FIELDS
+
+_RESULT_ATTRIBUTES = (".result", "output.value", "tool_response", "entity.output")
+_RESULT_TYPES = ("tool", "tool_call_response", "tool-result", "tool_result", "function_call_output")
+_RESULT_FIELDS = ("content", "response", "result", "output")
+_BYTES = {"stringValue": "[REDACTED:bytes]"}
+
+
+def masked(value: Any, redactor: redact.Redactor) -> Any:
+    """Return a copy of any part of an export request, with its secrets masked."""
+    if isinstance(value, str):
+        return _masked_text(value, redactor)
+    if isinstance(value, list):
+        return [masked(item, redactor) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "bytesValue" in value:  # there is no telling what they hold
+        return _BYTES
+    if "spanId" in value and any(map(redact.touches_secret_file, _objects_in(value))):
+        value = _without_tool_results(value, redactor)
+    if isinstance(value.get("key"), str) and _is_secret(value["key"], value.get("value"), redactor):
+        value = value | {"value": {"stringValue": "[REDACTED:secret]"}}
+    return {
+        redactor.text(field): item if field in ID_FIELDS else masked(item, redactor)
+        for field, item in value.items()
+    }
+
+
+def _is_secret(key: str, typed: Any, redactor: redact.Redactor) -> bool:
+    """Tell by its name whether an attribute is a secret, as ``http.request.header.cookie`` is."""
+    if not isinstance(typed, dict) or not typed.keys() & {"stringValue", "arrayValue"}:
+        return False
+    probe = {key.rpartition(".")[2]: "a value"}
+    return bool(redactor.value(probe) != probe)
+
+
+def _parsed(text: str) -> Any:
+    """Return the value in a string of JSON, or None."""
+    if not text.lstrip().startswith(("{", "[", '"')):
+        return None
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _masked_text(text: str, redactor: redact.Redactor) -> str:
+    """Mask JSON value by value, so that escapes hide nothing and it is still JSON afterwards."""
+    inner = _parsed(text)
+    if inner is None:
+        return redactor.text(text)
+    clean = _masked_json(inner, redactor)
+    return text if clean == inner and text.isascii() else json.dumps(clean, ensure_ascii=False)
+
+
+def _masked_json(value: Any, redactor: redact.Redactor) -> Any:
+    if isinstance(value, str):
+        return _masked_text(value, redactor)
+    if isinstance(value, list):
+        return [_masked_json(item, redactor) for item in value]
+    if not isinstance(value, dict):
+        return value
+    by_name = redactor.value(dict.fromkeys(value, "a value"))
+    if len(by_name) != len(value):  # two names were secrets, and are one now
+        return redactor.value(value)
+    return {
+        name: _masked_json(item, redactor) if mark == "a value" or not item else mark
+        for (name, mark), item in zip(by_name.items(), value.values(), strict=True)
+    }
+
+
+def _objects_in(value: Any) -> Iterator[dict[str, Any]]:
+    """Yield every object in a value, also those inside strings of JSON."""
+    if isinstance(value, str):
+        value = _parsed(value)
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _objects_in(item)
+
+
+def _without_tool_results(span: dict[str, Any], redactor: redact.Redactor) -> dict[str, Any]:
+    """Mask all that tools returned, in a span that shows a tool being used on a file of secrets."""
+    texts = {pair["key"]: pair["value"].get("stringValue") for pair in span.get("attributes", ())}
+    attributes = []
+    for pair in span.get("attributes", ()):
+        key, text = pair["key"], texts[pair["key"]]
+        if text is not None:
+            is_tool_message = texts.get(key.removesuffix("content") + "role") == "tool"
+            is_result = is_tool_message or (key.endswith(_RESULT_ATTRIBUTES) and _is_tool(texts))
+            text = redact.mask_file(text) if is_result else _without_results(text, redactor)
+            pair = {"key": key, "value": {"stringValue": text}}
+        attributes.append(pair)
+    return span | {"attributes": attributes}
+
+
+def _is_tool(texts: dict[str, Any]) -> bool:
+    return not texts.keys().isdisjoint(("gen_ai.tool.name", "tool.name", "ai.toolCall.name"))
+
+
+def _without_results(value: Any, redactor: redact.Redactor) -> Any:
+    if isinstance(value, str):
+        inner = _parsed(value)
+        return value if inner is None else json.dumps(_without_results(inner, redactor))
+    if isinstance(value, list):
+        return [_without_results(item, redactor) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if redact.touches_secret_file(value):  # the arguments, which may hold what is written
+        return redactor.tool_call(value, None)[0]
+    is_result = value.get("type") in _RESULT_TYPES or value.get("role") == "tool"
+    return {
+        field: redact.mask_file(item)
+        if is_result and field in _RESULT_FIELDS
+        else _without_results(item, redactor)
+        for field, item in value.items()
+    }

@@ -1,0 +1,91 @@
+"""Keeping batches on disk: a file of JSON lines for each run of a program."""
+
+import contextlib
+import hashlib
+import os
+import threading
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+
+from maestro import paths, redact
+from maestro.record.receiver import CONNECTION, run_identity, spool_folder
+from maestro.record.receiver.batches import Refused, spans_in, too_large
+from maestro.record.receiver.masking import masked
+
+_MAX_LINE = 128 << 20  # the longest that is read back
+_writing = threading.Lock()
+
+
+def keep(resources: list[dict[str, Any]], marks: Mapping[str, str], connection: str) -> int:
+    """Redact a batch, and return the number of its spans once they are on disk.
+
+    Args:
+        resources: The batch's ``resourceSpans``.
+        marks: Attributes to add to each resource.
+        connection: A name for the connection that it came over.
+
+    Raises:
+        Refused: It has an unexpected shape, or is too large.
+        OSError: It cannot be written.
+    """
+    try:
+        lines = [_line(one, marks, connection) for one in resources if spans_in(one)]
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+        raise Refused(HTTPStatus.BAD_REQUEST, "this batch has an unexpected shape") from None
+    if any(len(line) >= _MAX_LINE for _, line in lines):
+        raise too_large()
+    for run, line in lines:
+        name = hashlib.blake2b(run.encode(errors="replace"), digest_size=8).hexdigest()
+        _append(os.path.join(spool_folder(), f"run-{name}.jsonl"), line)
+    return sum(len(spans_in(one)) for one in resources)
+
+
+def wait_for_writes() -> None:
+    """Return once no batch is half written."""
+    with _writing:
+        pass
+
+
+def _line(entry: dict[str, Any], marks: Mapping[str, str], connection: str) -> tuple[str, bytes]:
+    """Return the run that one resource's spans belong to, and their line."""
+    attributes = (entry.get("resource") or {}).get("attributes") or []
+    plain = {pair["key"]: next(iter(pair["value"].values()), None) for pair in attributes}
+    added = dict(marks)
+    if not run_identity(plain | added):
+        # Node's SDK says only which service it is, but a process keeps its connection open.
+        added[CONNECTION] = f"{connection} {plain.get('service.name')}"
+    attributes += [{"key": key, "value": {"stringValue": text}} for key, text in added.items()]
+    clean = masked(entry | {"resource": {"attributes": attributes}}, redact.current())
+    return run_identity(plain | added), msgspec.json.encode({"resourceSpans": [clean]}) + b"\n"
+
+
+def _append(path: str, line: bytes) -> None:
+    paths.make_private(paths.home())
+    paths.make_private(spool_folder())
+    with _writing, open(path, "a+b", opener=_open_private) as file:
+        is_new = file.seek(0, os.SEEK_END) == 0
+        if not is_new:
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":  # a write was cut short, and never acknowledged
+                line = b"\n" + line
+        file.write(line)
+        file.flush()
+        os.fsync(file.fileno())
+        if is_new:
+            _sync_folder()
+
+
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _sync_folder() -> None:
+    with contextlib.suppress(OSError):  # Windows cannot open a folder, and does not need to
+        descriptor = os.open(spool_folder(), os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,62 @@
+"""OpenTelemetry traces, as files of OTLP JSON."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+
+from maestro.model import Facts, Notice
+from maestro.record.receiver import spool_folder
+from maestro.sources.api import Environment, Span, Traits, Unit
+from maestro.sources.formats import finding
+
+_REQUEST_START = re.compile(r'\s*\[?\s*\{\s*"resourceSpans"')
+
+
+class OtlpSource:
+    """Finds and reads traces. A unit is a file, read beside any others that hold the same run."""
+
+    name = "otlp"
+    version = 1
+    traits = Traits(label="OpenTelemetry", is_agent=False, is_recording=True, is_ours=True)
+
+    def roots(self, env: Environment) -> list[str]:
+        """Return the folder that the receiver writes to."""
+        return [spool_folder()]
+
+    def discover(self, root: str, problems: list[Notice]) -> Iterator[Unit]:
+        """Yield the files in a folder."""
+        if os.path.isdir(root):
+            from maestro.sources.otlp import files
+
+            yield from files.units(root, problems)
+
+    def identify(self, target: str) -> list[Unit]:
+        """Return a file of export requests."""
+        path = finding.absolute(target)
+        if not os.path.isfile(path):
+            return []
+        from maestro.sources.formats import lines
+
+        head = lines.head(path).decode("utf-8-sig", "replace")
+        return [finding.file_unit(path, self.name)] if _REQUEST_START.match(head) else []
+
+    def scan(self, unit: Unit, earlier: Facts | None) -> Facts:
+        """Read a file's figures. A late span changes what earlier ones mean, so all are read."""
+        from maestro.sources.otlp import reader
+
+        return reader.read(unit, text=False)
+
+    def read(self, unit: Unit, span: Span) -> Facts:
+        """Read a file with its text, always whole."""
+        from maestro.sources.otlp import reader
+
+        return reader.read(unit, text=True)
+
+    def erase(self, unit: Unit, node_ids: Collection[str]) -> None:
+        """Write a file anew without the spans of some tasks."""
+        from maestro.sources.otlp import erasing
+
+        erasing.erase(unit, node_ids)
+
+
+SOURCE = OtlpSource()

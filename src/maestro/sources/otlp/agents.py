@@ -1,0 +1,142 @@
+"""The tree of agents in some spans, and the runs that they belong to."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from maestro.record.receiver import run_identity
+from maestro.sources.otlp import conventions
+from maestro.sources.otlp.conventions import Kind
+from maestro.sources.otlp.spans import Span
+
+
+@dataclass(eq=False)
+class Agent:
+    """One run of an agent, or the run of a program, which has no name and no parent.
+
+    Attributes:
+        id: That of its node.
+        name: What the program calls it.
+        span: Its own, or the first below it if it has none.
+        parent: Who started it.
+        via: The span of the tool call that started it.
+        has_span: False for a program's run, and for an agent that is running or was killed.
+    """
+
+    id: str
+    name: str
+    span: Span
+    parent: "Agent | None" = None
+    via: Span | None = None
+    has_span: bool = True
+
+    @property
+    def is_run(self) -> bool:
+        """Tell whether it stands for the program as a whole."""
+        return not self.name
+
+    def line(self) -> list["Agent"]:
+        """Return itself, then all those above it."""
+        line = [self]
+        while line[-1].parent:
+            line.append(line[-1].parent)
+        return line
+
+
+def _node_id(*words: str) -> str:
+    return hashlib.blake2b(" ".join(words).encode(), digest_size=16).hexdigest()
+
+
+class Tree:
+    """Finds the agent that each span belongs to.
+
+    Attributes:
+        spans: Each span once, though it may have been sent twice, in order of starting.
+        kinds: What each stands for.
+        owners: The agent that each is or belongs to.
+        agents: By id, each after its parent.
+    """
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self._by_id: dict[tuple[str, str], Span] = {}
+        for span in spans:
+            self._by_id.setdefault((span.trace, span.id), span)
+        self.spans = sorted(self._by_id.values(), key=lambda s: (s.start, -s.end, s.trace, s.id))
+        self.kinds = {span: conventions.kind(span) for span in self.spans}
+        self.owners: dict[Span, Agent] = {}
+        self.agents: dict[str, Agent] = {}
+        self._enclosing_tools: dict[Span, Span | None] = {}  # up to the nearest agent
+        self._latest_by_name: dict[tuple[str, str], Agent] = {}
+        self._latest_tools: dict[Agent, Span] = {}
+        self._runs = self._run_of_each_trace()
+        for span in self.spans:
+            for unplaced in reversed(self._unplaced_line(span)):
+                self._place(unplaced)
+
+    def parent(self, span: Span) -> Span | None:
+        """Return a span's parent, if that has arrived."""
+        return self._by_id.get((span.trace, span.parent))
+
+    def of_kind(self, kind: Kind) -> list[Span]:
+        """Return the spans of a kind, in order of starting."""
+        return [span for span in self.spans if self.kinds[span] is kind]
+
+    def _run_of_each_trace(self) -> dict[str, str]:
+        """Name each trace's run: by its first process, else its conversation, else itself."""
+        traces: dict[str, list[Span]] = defaultdict(list)
+        for span in self.spans:
+            traces[span.trace].append(span)
+        return {
+            trace: run_identity(spans[0].resource)
+            or next(filter(None, map(conventions.conversation, spans)), trace)
+            for trace, spans in traces.items()
+        }
+
+    def _unplaced_line(self, span: Span) -> list[Span]:
+        """Return a span and its ancestors, up to one that is placed. Clocks can put them later."""
+        line: dict[Span, None] = {}
+        step: Span | None = span
+        while step and step not in self.owners and step not in line:
+            line[step] = None
+            step = self.parent(step)
+        return list(line)
+
+    def _place(self, span: Span) -> None:
+        parent, kind = self.parent(span), self.kinds[span]
+        if parent in self.owners:
+            owner, tool = self.owners[parent], self._enclosing_tools[parent]
+        else:
+            owner, tool = self._owner_of_top(span), None
+        if kind is Kind.AGENT:
+            owner, tool = self._agent(span, owner, tool), None
+        elif kind is Kind.TOOL:
+            tool = self._latest_tools[owner] = span
+        self.owners[span], self._enclosing_tools[span] = owner, tool
+
+    def _owner_of_top(self, span: Span) -> Agent:
+        """Return the run; or the agent that a span names, if its parent has not arrived."""
+        run_id = _node_id("run", self._runs[span.trace])
+        run = self.agents.setdefault(run_id, Agent(run_id, "", span, has_span=False))
+        name = conventions.named_agent(span)
+        if not name or self.kinds[span] is Kind.AGENT:
+            return run
+        id_ = _node_id(span.trace, span.text("gen_ai.agent.call.id") or name)
+        return self.agents.setdefault(id_, Agent(id_, name, span, parent=run, has_span=False))
+
+    def _agent(self, span: Span, above: Agent, via: Span | None) -> Agent:
+        name = conventions.named_agent(span) or span.name.removeprefix("invoke_agent ") or "agent"
+        if conventions.is_ours(span):
+            id_ = span.text("gen_ai.agent.id")
+            agent = Agent(id_, name, span, parent=None if above.is_run else above)
+            return self.agents.setdefault(id_, agent)
+        if name == above.name and not via:  # described twice, or a graph's step around it
+            return above
+        # After a hand-off, the OpenAI Agents SDK makes the two agents siblings.
+        handed_over_by = self._latest_by_name.get((span.trace, span.text("graph.node.parent_id")))
+        if handed_over_by and not via:
+            above, via = handed_over_by, self._latest_tools.get(handed_over_by)
+        id_ = _node_id(span.trace, span.text("gen_ai.agent.call.id") or span.id)
+        agent = self.agents.setdefault(id_, Agent(id_, name, span, parent=above, via=via))
+        self._latest_by_name[span.trace, name] = agent
+        return agent

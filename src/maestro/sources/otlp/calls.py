@@ -1,0 +1,212 @@
+"""Model calls. Each is often described by several spans: the framework's and the client's."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from maestro.sources.otlp import conventions, messages
+from maestro.sources.otlp.agents import Agent, Tree
+from maestro.sources.otlp.conventions import Kind, Usage
+from maestro.sources.otlp.messages import Part
+from maestro.sources.otlp.spans import Span
+
+# A shorter id is a local server's counter or constant. Breadcrumbs draw the same line.
+_SHORTEST_ID = 16
+_PROVIDER_SCOPES = ("com.anthropic.", "com.openai.")
+
+
+class Sighting:
+    """One span's account of a call."""
+
+    def __init__(self, span: Span, owner: Agent) -> None:
+        self.span, self.owner = span, owner
+        self.id = conventions.response_id(span)
+        self.usage = conventions.usage(span)
+        self.models = conventions.models(span)
+
+    @property
+    def has_unique_id(self) -> bool:
+        """Tell whether its id names this call and no other."""
+        return len(self.id) >= _SHORTEST_ID or bool(self.id and conventions.is_ours(self.span))
+
+
+@dataclass(eq=False)
+class Call:
+    """A model call, with all that its spans say of it.
+
+    Attributes:
+        sightings: One for each span.
+        summed: It stands for all the calls of an agent, whose span alone has figures.
+    """
+
+    sightings: list[Sighting]
+    summed: bool = False
+
+    @cached_property
+    def main(self) -> Sighting:
+        """Return the sighting that places it: one below an agent, else the outermost."""
+        return min(self.sightings, key=lambda one: (one.owner.is_run, one.span.start))
+
+    @cached_property
+    def id(self) -> str:
+        """Return the provider's id, if any span has it."""
+        return next((one.id for one in self.sightings if one.has_unique_id), "")
+
+    @cached_property
+    def key(self) -> str:
+        """Return the name by which all sources know it, or else one from its main span."""
+        return self.id or f"span/{self.main.span.trace}/{self.main.span.id}"
+
+    @property
+    def nearest_first(self) -> list[Sighting]:
+        """Return the sightings by how near each is to the wire, which is how far it is trusted."""
+        return sorted(self.sightings, key=_distance_from_wire)
+
+    @property
+    def model(self) -> str:
+        """Return the model that answered."""
+        return next((one.models[0] for one in self.nearest_first if one.models), "unknown")
+
+    @cached_property
+    def usage(self) -> Usage | None:
+        """Return the most trusted counts, with the details of whichever span has them."""
+        usages = [one.usage for one in self.nearest_first if one.usage]
+        if not usages:
+            return None
+        best = next((usage for usage in usages if usage.input or usage.output), usages[0])
+        return best._replace(
+            cache_read=_highest([usage.cache_read for usage in usages]),
+            cache_write=_highest([usage.cache_write for usage in usages]),
+            reasoning=max(usage.reasoning for usage in usages),
+        )
+
+    @property
+    def was_refused(self) -> bool:
+        """Tell whether it failed before it used anything, and so is no call to count."""
+        used = self.usage and (self.usage.input or self.usage.output)
+        return self.main.span.failed and not used and not conventions.is_ours(self.main.span)
+
+    def inputs(self) -> list[Part]:
+        """Return the conversation that it was sent."""
+        return next(filter(None, map(messages.inputs, self._spans_main_first())), [])
+
+    def outputs(self) -> list[Part]:
+        """Return its answer."""
+        return next(filter(None, map(messages.outputs, self._spans_main_first())), [])
+
+    def _spans_main_first(self) -> list[Span]:
+        return [self.main.span, *(one.span for one in self.sightings if one is not self.main)]
+
+
+def _distance_from_wire(sighting: Sighting) -> tuple[bool, int]:
+    # On streamed calls OpenLLMetry 0.62 has one output token more than the provider's own span.
+    span = sighting.span
+    return not span.scope.startswith(_PROVIDER_SCOPES), span.end - span.start
+
+
+def _highest(counts: list[int | None]) -> int | None:
+    return max((count for count in counts if count is not None), default=None)
+
+
+def find(tree: Tree) -> list[Call]:
+    """Return each distinct model call, in order of starting."""
+    by_id: dict[str, Call] = {}
+    calls: list[Call] = []
+    for span in tree.of_kind(Kind.MODEL):
+        sighting = Sighting(span, tree.owners[span])
+        if sighting.has_unique_id and sighting.id in by_id:
+            by_id[sighting.id].sightings.append(sighting)
+        else:
+            calls.append(call := Call([sighting]))
+            if sighting.has_unique_id:
+                by_id[sighting.id] = call
+    calls = _pair_by_likeness(calls)
+    calls += _agents_sums(tree, calls)
+    return sorted(calls, key=lambda call: call.main.span.start)
+
+
+def _pair_by_likeness(calls: list[Call]) -> list[Call]:
+    """Join calls that share no id, but ran at one time with the same model and tokens."""
+    pairs = []
+    running: list[Call] = []
+    for call in calls:
+        first = call.sightings[0].span
+        running = [other for other in running if other.sightings[0].span.end >= first.start]
+        for other in running:
+            if _may_be_one(call, other) and (doubt := _doubt(call, other)):
+                pairs.append((doubt, call, other))
+        running.append(call)
+    joined_to: dict[Call, Call] = {}
+    for _, later, earlier in sorted(pairs, key=lambda pair: pair[0]):
+        while later in joined_to:
+            later = joined_to[later]
+        while earlier in joined_to:
+            earlier = joined_to[earlier]
+        if _may_be_one(later, earlier):  # still, with all that each has been joined to
+            earlier.sightings += later.sightings
+            joined_to[later] = earlier
+    return [call for call in calls if call not in joined_to]
+
+
+def _may_be_one(call: Call, other: Call) -> bool:
+    """Tell whether no instrumentation saw both, and no two ids differ."""
+    return not any(
+        a.span.scope == b.span.scope or (a.id and b.id and a.id != b.id)
+        for a in call.sightings
+        for b in other.sightings
+    )
+
+
+def _doubt(call: Call, other: Call) -> tuple[bool, int] | None:
+    """Return how poor a match two calls are, or None if they are no match."""
+    doubts = [
+        (not (a.usage and b.usage), abs(a.span.start - b.span.start) + abs(a.span.end - b.span.end))
+        for a in call.sightings
+        for b in other.sightings
+        if _agree(a, b)
+    ]
+    return min(doubts, default=None)
+
+
+def _agree(a: Sighting, b: Sighting) -> bool:
+    if a.span.trace != b.span.trace and a.span.resource != b.span.resource:
+        return False
+    # One may have the model as it was asked for, and the other with its provider or its date.
+    if not any(one in other or other in one for one in a.models for other in b.models):
+        return False
+    if a.usage and b.usage:
+        same_tokens = (a.usage.input, a.usage.output) == (b.usage.input, b.usage.output)
+        return same_tokens or bool(a.id and a.id == b.id)
+    return a.span.failed == b.span.failed and (_covers(a.span, b.span) or _covers(b.span, a.span))
+
+
+def _covers(outer: Span, inner: Span) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end
+
+
+def _agents_sums(tree: Tree, calls: list[Call]) -> list[Call]:
+    """Return a call for each agent that has figures while nothing below it has."""
+    counted = {call.main.owner: None for call in calls if any(s.usage for s in call.sightings)}
+    covered = {above for owner in counted for above in owner.line()}
+    loose: dict[Agent, list[Span]] = defaultdict(list)  # calls that may be any agent's of a run
+    without_figures: dict[Agent, Call] = {}
+    for call in calls:
+        if call.main.owner.is_run:
+            loose[call.main.owner].append(call.main.span)
+        elif not call.main.span.failed:
+            without_figures[call.main.owner] = call
+    sums = []
+    for agent in reversed(tree.agents.values()):  # children first
+        if agent in covered or not agent.has_span or not conventions.usage(agent.span):
+            continue
+        if any(_covers(agent.span, span) for span in loose[agent.line()[-1]]):
+            continue
+        covered.update(agent.line())
+        sighting = Sighting(agent.span, agent)
+        sighting.id = ""
+        if last_call := without_figures.get(agent):
+            last_call.sightings.append(sighting)
+            last_call.summed = True
+        else:
+            sums.append(Call([sighting], summed=True))
+    return sums

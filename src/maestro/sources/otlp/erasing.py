@@ -1,0 +1,52 @@
+"""Taking some tasks out of a file of spans that holds others too."""
+
+import gzip
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+import zstandard
+
+from maestro import paths
+from maestro.sources.api import Unit
+from maestro.sources.otlp import reader, spans
+from maestro.sources.otlp.work import Work
+
+
+def erase(unit: Unit, node_ids: Collection[str]) -> None:
+    """Write a file anew, without the spans of some nodes and without any damaged line.
+
+    Raises:
+        OSError: It cannot be read or replaced.
+    """
+    doomed = _spans_of(reader.work_around(unit), node_ids)
+    requests = [_without(request, doomed) for request in spans.requests(unit.path, [])]
+    data = msgspec.json.Encoder().encode_lines(requests)
+    if unit.path.endswith(".gz"):
+        data = gzip.compress(data)
+    elif unit.path.endswith(".zst"):
+        data = zstandard.compress(data)
+    with paths.replacing(unit.path) as file:
+        file.write(data)
+
+
+def _spans_of(work: Work, node_ids: Collection[str]) -> set[tuple[str, str]]:
+    """Return the spans below some nodes, the copies of their calls, and the spans around them."""
+    owners = work.tree.owners
+    agents = work.tree.agents.values()
+    doomed = {agent for agent in agents if any(one.id in node_ids for one in agent.line())}
+    # A run that is no node of its own goes with its agents: its spans repeat their words.
+    kept = {one for agent in work.periods if agent not in doomed for one in agent.line()}
+    emptied = {one for agent in doomed for one in agent.line()} - kept
+    doomed.update(agent for agent in agents if agent.line()[-1] in emptied)
+    found = [span for span in work.tree.spans if owners[span] in doomed]
+    found += (
+        one.span for call in work.calls if call.main.owner in doomed for one in call.sightings
+    )
+    return {(span.trace, span.id) for span in found}
+
+
+def _without(request: dict[str, Any], doomed: set[tuple[str, str]]) -> dict[str, Any]:
+    for _, _, holder in spans.span_lists(request):
+        holder["spans"] = [span for span in holder["spans"] if spans.ids(span) not in doomed]
+    return request

@@ -1,0 +1,128 @@
+"""Which files must be read together, because they hold spans of one trace or one run.
+
+Finding that out takes a reading of each file, so the answer is kept in ``MAESTRO_HOME``.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+
+import msgspec
+
+from maestro import paths
+from maestro.model import Notice
+from maestro.record.receiver import run_identity, spool_folder
+from maestro.sources.api import Unit
+from maestro.sources.formats import finding
+
+_SOURCE = "otlp"
+_CACHE = "otlp-runs.cache"
+_CACHE_VERSION = 1
+_KEY_SIZE = 6  # bytes; a chance match only makes a group larger
+_HOUR = 3_600_000
+_GROUP_MARK = "+"  # in a fingerprint, before that of the whole group
+
+
+class _Entry(msgspec.Struct, array_like=True):
+    stamp: str
+    keys: bytes  # a hash of each of its traces and runs
+
+
+class _Listing(msgspec.Struct):
+    version: int = _CACHE_VERSION
+    files: dict[bytes, _Entry] = {}
+    groups: list[list[bytes]] = []  # those of more than one file
+
+
+def units(root: str, problems: list[Notice]) -> list[Unit]:
+    """Return a unit for each file. Its fingerprint changes with any file of its group."""
+    found = {os.fsencode(unit.path): unit for unit in _files(root, problems)}
+    for group in _groups({path: unit.fingerprint for path, unit in found.items()}):
+        stamps = " ".join(found[path].fingerprint for path in group)
+        digest = hashlib.blake2b(stamps.encode(), digest_size=8).hexdigest()
+        for path in group:
+            fingerprint = found[path].fingerprint + _GROUP_MARK + digest
+            found[path] = found[path]._replace(fingerprint=fingerprint)
+    return list(found.values())
+
+
+def group_of(unit: Unit) -> tuple[tuple[str, ...], str]:
+    """Return the files to read for a unit, and a text that changes when any of them does."""
+    _, mark, digest = unit.fingerprint.partition(_GROUP_MARK)
+    group = _groups_by_file(spool_folder(), digest).get(unit.path) if mark else None
+    return (group, digest) if group else ((unit.path,), paths.stamp(unit.path))
+
+
+@functools.lru_cache(maxsize=16)
+def _groups_by_file(root: str, digest: str) -> dict[str, tuple[str, ...]]:
+    """Look at the folder once for all the units of a group, which ``digest`` stands for."""
+    stamps = {os.fsencode(unit.path): unit.fingerprint for unit in _files(root, [])}
+    groups = (tuple(map(os.fsdecode, group)) for group in _groups(stamps))
+    return {path: group for group in groups for path in group}
+
+
+def _files(root: str, problems: list[Notice]) -> list[Unit]:
+    found = (
+        finding.file_unit(os.path.join(folder, name), _SOURCE)
+        for folder, _, names in finding.walk(root, problems)
+        for name in names
+        if not name.startswith(".")
+    )
+    return [unit for unit in found if unit.fingerprint]
+
+
+def _groups(stamps: dict[bytes, str]) -> list[list[bytes]]:
+    if len(stamps) < 2:
+        return []
+    known = _load()
+    if {path: entry.stamp for path, entry in known.files.items()} == stamps:
+        return known.groups
+    listing = _Listing()
+    for path, stamp in sorted(stamps.items()):
+        entry = known.files.get(path)
+        is_fresh = entry is not None and entry.stamp == stamp
+        listing.files[path] = entry if entry and is_fresh else _Entry(stamp, _keys(path))
+    listing.groups = _connected(listing.files)
+    with contextlib.suppress(OSError), paths.replacing(paths.home(_CACHE)) as file:
+        file.write(msgspec.msgpack.encode(listing))
+    return listing.groups
+
+
+def _load() -> _Listing:
+    with contextlib.suppress(OSError, ValueError), open(paths.home(_CACHE), "rb") as file:
+        listing = msgspec.msgpack.decode(file.read(), type=_Listing)
+        if listing.version == _CACHE_VERSION:
+            return listing
+    return _Listing()
+
+
+def _keys(path: bytes) -> bytes:
+    from maestro.sources.otlp import conventions, spans
+
+    names = set()
+    with contextlib.suppress(OSError):  # the scan will say so
+        for span in spans.load(os.fsdecode(path), []):
+            names.add(span.trace)
+            if run := run_identity(span.resource):
+                names.add(run)
+            elif not conventions.is_ours(span):
+                # Nothing names its run, so its copy may be in any file of about that time.
+                names.add(f"{span.resource.get('service.name')} {span.start // _HOUR}")
+                names.add(conventions.conversation(span) or span.trace)
+    hashes = (hashlib.blake2b(name.encode(), digest_size=_KEY_SIZE) for name in sorted(names))
+    return b"".join(one.digest() for one in hashes)
+
+
+def _connected(files: dict[bytes, _Entry]) -> list[list[bytes]]:
+    group_by_path = {path: [path] for path in files}
+    first_holder: dict[bytes, bytes] = {}
+    for path, entry in files.items():
+        for start in range(0, len(entry.keys), _KEY_SIZE):
+            other = first_holder.setdefault(entry.keys[start : start + _KEY_SIZE], path)
+            if group_by_path[other] is not group_by_path[path]:
+                small, large = sorted((group_by_path[other], group_by_path[path]), key=len)
+                large += small
+                group_by_path.update(dict.fromkeys(small, large))
+    distinct = {id(group): group for group in group_by_path.values()}
+    return [sorted(group) for group in distinct.values() if len(group) > 1]

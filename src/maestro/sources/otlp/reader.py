@@ -1,0 +1,240 @@
+"""The facts in one file of spans."""
+
+from typing import cast, get_args
+
+from maestro.model import (
+    HEARSAY,
+    NANO,
+    TRACED,
+    Edge,
+    Facts,
+    Node,
+    NodeKind,
+    Step,
+    ToolCall,
+    ToolKind,
+    as_text,
+)
+from maestro.record.receiver import PROJECT, SESSION
+from maestro.sources.api import Unit
+from maestro.sources.formats.facts_builder import FactsBuilder, note
+from maestro.sources.otlp import conventions, files, work
+from maestro.sources.otlp.agents import Agent
+from maestro.sources.otlp.calls import Call
+from maestro.sources.otlp.conventions import Usage
+from maestro.sources.otlp.spans import Span
+from maestro.sources.otlp.tools import ToolUse
+from maestro.sources.otlp.work import Request, Work
+
+_SMALLEST_CACHED_PROMPT = 1024  # tokens; providers cache no shorter one
+# Emitters that never give cache figures. Others leave them out only when they are 0.
+_BLIND_TO_CACHE = ("opentelemetry.instrumentation.openai_v2", "opentelemetry.util.genai.handler")
+_CACHE_UNKNOWN = (
+    "some spans do not say how much input was cached, so the cost of those calls is an upper "
+    "bound, unless Maestro recorded them too"
+)
+_CACHE_EXCEEDS_INPUT = "some spans have more cached tokens than input, which was taken as uncached"
+
+
+def work_around(unit: Unit) -> Work:
+    """Return the work in a file and in those that share a run with it."""
+    group, fingerprint = files.group_of(unit)
+    return work.shared(group, fingerprint) if len(group) > 1 else Work(group)
+
+
+def read(unit: Unit, text: bool) -> Facts:
+    """Return the facts of the spans that lie in one file.
+
+    Raises:
+        OSError: It cannot be read.
+    """
+    return _Reader(work_around(unit), unit.path, text).read()
+
+
+class _Reader(FactsBuilder):
+    source = "otlp"
+
+    def __init__(self, work_: Work, path: str, text: bool) -> None:
+        super().__init__(Facts(), text)
+        self.work, self.path = work_, path
+        self.position = 0
+
+    def read(self) -> Facts:
+        for problem in self.work.problems[self.path]:
+            note(self.facts, problem)
+        for event in sorted(self.work.events[self.path], key=_when):
+            self.position += 1
+            if isinstance(event, Request):
+                self._add_request(event)
+            elif isinstance(event, Call):
+                self._add_call(event)
+            else:
+                self._add_tool(event)
+        for agent in self.work.periods:
+            if agent.span.file == self.path:
+                self._node_of(agent)
+                self._add_failure(agent)
+        self.facts.messages.sort(key=lambda message: message.time)
+        self.facts.began = min((node.started for node in self.facts.nodes.values()), default=0)
+        self.facts.records = self.position
+        return self.facts
+
+    def _node_of(self, agent: Agent) -> str:
+        """Add an agent's node, after those above it, and return its id."""
+        if agent.id not in self.facts.nodes:
+            for one in reversed(agent.line()):
+                if one in self.work.periods and one.id not in self.facts.nodes:
+                    self._add_node(one)
+        return agent.id
+
+    def _add_node(self, agent: Agent) -> None:
+        span, parent = agent.span, self.work.parent(agent)
+        node = self.node(agent.id, agent=agent.name, project=_project(span))
+        node.started, node.ended = self.work.periods[agent]
+        node.parent = parent.id if parent else as_text(span.resource.get(SESSION))
+        if agent.has_span and span.failed:
+            node.status = "failed"
+        if conventions.is_ours(span):
+            self._restore(node, span)
+        elif agent not in self.work.tasks:
+            node.label = agent.name or self._label_of_run(agent)
+        if parent and not conventions.is_ours(span):
+            use = self.work.tools.by_span.get(agent.via) if agent.via else None
+            node.via = use.key if use else ""
+            task = self.work.tasks.get(agent, "")
+            edge = Edge(parent.id, node.id, time=node.started, via=node.via, task=task)
+            edge.agent = agent.name
+            self.facts.edges.append(edge)
+
+    def _label_of_run(self, run: Agent) -> str:
+        """Name a run by its service. One whose agents were asked something is named by that."""
+        if any(self.work.parent(agent) is run for agent in self.work.tasks):
+            return ""
+        return f"Run of {_service(run.span) or 'a program'}"
+
+    def _restore(self, node: Node, span: Span) -> None:
+        """Describe a node as it was before ``maestro export``."""
+        node.source = span.text("maestro.source") or node.source
+        node.label = span.text("gen_ai.agent.name")
+        node.agent = span.text("maestro.agent")
+        node.project = span.text("maestro.project")
+        node.entity = span.text("maestro.entity")
+        if span.text("maestro.kind") in get_args(NodeKind):
+            node.kind = cast(NodeKind, span.text("maestro.kind"))
+
+    def _add_failure(self, agent: Agent) -> None:
+        """Add an agent's own error, unless it only passes on that of one of its model calls."""
+        if not (self.text and agent.has_span and agent.span.failed):
+            return
+        if not any(one.node == agent.id and one.role == "error" for one in self.facts.messages):
+            self.say(agent.id, "error", agent.span.error, agent.span.end)
+
+    def _add_request(self, request: Request) -> None:
+        node, parent = self._node_of(request.owner), self.work.parent(request.owner)
+        self.say(node, "system", request.instructions, request.time)
+        self.prompt(node, request.text, request.time, self.position)
+        if parent and parent.is_run:  # the run is the task, so its requests are what lists show
+            self.prompt(parent.id, request.text, request.time, self.position)
+
+    def _add_call(self, call: Call) -> None:
+        node, span = self._node_of(call.main.owner), call.main.span
+        if not call.was_refused:
+            self.add_step(self._step(call, node))
+            for part in call.outputs() if self.text else ():
+                if part.role in ("assistant", "thinking"):
+                    self.say(node, part.role, part.value, span.end, call.key)
+        if span.failed:
+            self.say(node, "error", span.error or "the model call failed", span.end)
+
+    def _step(self, call: Call, node: str) -> Step:
+        span = call.main.span
+        step = Step(
+            key=call.key,
+            node=node,
+            time=span.end,
+            model=call.model,
+            position=self.position,
+            estimated=call.usage is None,
+            rank=_rank(span),
+            inferred=not call.id,
+            duration=span.end - span.start,
+            tier=max(conventions.tier(one.span) for one in call.sightings),
+            summed=call.summed,
+        )
+        if call.usage:
+            self._count(step, call, call.usage)
+        costs = (conventions.dollars(one.span) for one in call.sightings)
+        # The emitter's own price stands only for a model that no price list has.
+        step.cost = next((round(cost * NANO) for cost in costs if cost is not None), None)
+        if conventions.is_ours(span):
+            _restore_step(step, span)
+        return step
+
+    def _count(self, step: Step, call: Call, usage: Usage) -> None:
+        step.cache_read, step.cache_write = usage.cache_read or 0, usage.cache_write or 0
+        step.output, step.reasoning = usage.output, min(usage.reasoning, usage.output)
+        step.input = usage.input - step.cache_read - step.cache_write
+        if step.input < 0:
+            step.input = usage.input
+            note(self.facts, _CACHE_EXCEEDS_INPUT)
+        is_blind = all(one.span.scope in _BLIND_TO_CACHE for one in call.sightings)
+        if is_blind and usage.cache_read is None and usage.input >= _SMALLEST_CACHED_PROMPT:
+            note(self.facts, _CACHE_UNKNOWN)
+
+    def _add_tool(self, use: ToolUse) -> None:
+        tool = self.facts.tools[use.key] = ToolCall(
+            key=use.key,
+            node=self._node_of(use.owner),
+            time=_when(use)[0],
+            model=use.asked_by.model if use.asked_by else "unknown",
+            branch="",
+            position=self.position,
+            name=use.name,
+            rank=_rank(use.span) if use.span else TRACED,
+            kind=self._kind(use),
+        )
+        self.describe(tool, use.id, use.arguments, use.asked_by.key if use.asked_by else "")
+        if use.ended:
+            self.answer(tool, (use.failed, None, use.result), use.ended, self.position)
+
+    def _kind(self, use: ToolUse) -> ToolKind:
+        stated = use.span.text("maestro.tool.kind") if use.span else ""
+        if stated in get_args(ToolKind):
+            return cast(ToolKind, stated)
+        return "delegate" if use in self.work.delegations else use.kind
+
+
+def _when(event: work.Event) -> tuple[int, int]:
+    """Order events by time, and within a millisecond as they lead to each other."""
+    if isinstance(event, Request):
+        return event.time, 0
+    if isinstance(event, Call):
+        return event.main.span.start, 1
+    if event.span:
+        return event.span.start, 2
+    return event.asked_by.main.span.end if event.asked_by else 0, -1
+
+
+def _rank(span: Span) -> int:
+    """Let a span place a call that a breadcrumb has too, but let our exports give way to logs."""
+    return HEARSAY if conventions.is_ours(span) else TRACED
+
+
+def _restore_step(step: Step, span: Span) -> None:
+    """Give a call the details that it had before ``maestro export``, its price among them."""
+    step.estimated = span.first("maestro.estimated") is True
+    step.branch = span.text("maestro.branch")
+    one_hour = conventions.count(span, "maestro.cache_write_1h") or 0
+    step.cache_write_1h = min(one_hour, step.cache_write)
+    step.basis = span.text("maestro.cost_basis") or ("" if step.cost is None else "stored")
+
+
+def _service(span: Span) -> str:
+    name = as_text(span.resource.get("service.name"))
+    return "" if name.startswith("unknown_service") else name
+
+
+def _project(span: Span) -> str:
+    """Return the folder that a program ran in, or for want of that the name of its service."""
+    folder = span.resource.get(PROJECT) or span.resource.get("process.working_directory")
+    return as_text(folder) or _service(span)

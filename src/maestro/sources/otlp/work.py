@@ -1,0 +1,139 @@
+"""All that some spans say, put together: who was asked what, and which calls they made."""
+
+import functools
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from maestro.record.receiver import SESSION
+from maestro.sources.otlp import calls, conventions, messages, spans
+from maestro.sources.otlp.agents import Agent, Tree
+from maestro.sources.otlp.calls import Call
+from maestro.sources.otlp.conventions import Kind
+from maestro.sources.otlp.spans import Span
+from maestro.sources.otlp.tools import ToolUse, ToolUses
+
+
+class Request(NamedTuple):
+    """What an agent was asked, with the instructions that came with its first request."""
+
+    owner: Agent
+    time: int
+    text: str
+    instructions: str = ""
+
+
+Event = Request | Call | ToolUse
+
+
+class Work:
+    """The agents and events in a group of files.
+
+    Attributes:
+        tree: Its spans and agents.
+        problems: For each file, what could not be read.
+        events: For each file, what it is the record of, in order.
+        calls: All model calls.
+        tools: All tool calls.
+        delegations: Those of them that started an agent.
+        tasks: What each agent was first asked.
+        periods: When each agent that did something began and ended. Only those become nodes.
+    """
+
+    def __init__(self, files: tuple[str, ...]) -> None:
+        self.problems: dict[str, list[str]] = defaultdict(list)
+        self.tree = Tree(span for path in files for span in self._load(path, len(files) > 1))
+        self.events: dict[str, list[Event]] = defaultdict(list)
+        self.calls = calls.find(self.tree)
+        self.tools = ToolUses(self.tree)
+        self.tasks: dict[Agent, str] = {}
+        self.periods: dict[Agent, tuple[int, int]] = {}
+        self._last_asked: dict[Agent, tuple[str, int]] = {}
+        self._follow()
+        self._drop_needless_runs()
+        started_by = (agent.via for agent in self.periods if agent.via)
+        self.delegations = {self.tools.by_span[span] for span in started_by}
+
+    def _load(self, path: str, has_company: bool) -> list[Span]:
+        try:
+            return list(spans.load(path, self.problems[path]))
+        except OSError as error:
+            if not has_company:
+                raise
+            self.problems[path].append(f"cannot be read: {error.strerror}")
+            return []
+
+    def _follow(self) -> None:
+        """Go through the calls and the tool spans in order of starting."""
+        by_span = {call.main.span: call for call in self.calls}
+        for span in self._in_causal_order():
+            kind, owner = self.tree.kinds[span], self.tree.owners[span]
+            if call := by_span.get(span):
+                self._add_call(call)
+            elif kind is Kind.TOOL:
+                self.tools.add_span(span)
+            elif not (kind is Kind.AGENT and (span.failed or conventions.is_ours(span))):
+                continue
+            self._note_activity(owner, span)
+        for use in self.tools.by_key.values():
+            source = use.span or (use.asked_by and use.asked_by.main.span)
+            if source:
+                self.events[source.file].append(use)
+
+    def _in_causal_order(self) -> list[Span]:
+        """Put a call before a tool that starts in its millisecond, unless the call comes after."""
+
+        def order(span: Span) -> tuple[int, int, bool]:
+            is_tool = self.tree.kinds[span] is Kind.TOOL
+            return span.start, span.start if is_tool else span.end, is_tool
+
+        return sorted(self.tree.spans, key=order)
+
+    def _add_call(self, call: Call) -> None:
+        owner, span = call.main.owner, call.main.span
+        inputs = call.inputs()
+        if not inputs and owner.has_span and owner not in self.tasks:
+            inputs = messages.inputs(owner.span)
+        self._add_request(owner, span, inputs)
+        self.events[span.file].append(call)
+        self.tools.add_call(call, inputs, call.outputs())
+
+    def _add_request(self, owner: Agent, span: Span, inputs: list[messages.Part]) -> None:
+        is_first = owner not in self.tasks
+        text = messages.request_in(inputs, is_first)
+        if not text or self._last_asked.get(owner) == (text, len(inputs)):  # as in a retry
+            return
+        self._last_asked[owner] = (text, len(inputs))
+        request = Request(owner, span.start, text)
+        if is_first:
+            self.tasks[owner] = text
+            instructions = "\n".join(part.value for part in inputs if part.role == "system")
+            time = owner.span.start if owner.has_span else span.start
+            request = Request(owner, time, text, instructions)
+        self.events[span.file].append(request)
+
+    def _note_activity(self, owner: Agent, span: Span) -> None:
+        start, end = span.start, span.end
+        for agent in owner.line():
+            if agent.has_span:
+                start, end = min(start, agent.span.start), max(end, agent.span.end)
+            known_start, known_end = self.periods.get(agent, (start, end))
+            self.periods[agent] = (min(start, known_start), max(end, known_end))
+
+    def _drop_needless_runs(self) -> None:
+        """Leave a run out of the tree if it does nothing but hold one agent, or repeat a session."""
+        children = Counter(agent.parent for agent in self.periods)
+        busy = {call.main.owner for call in self.calls}
+        busy.update(use.owner for use in self.tools.by_key.values())
+        for run in [agent for agent in self.periods if agent.is_run and agent not in busy]:
+            if children[run] == 1 or run.span.resource.get(SESSION):
+                del self.periods[run]
+
+    def parent(self, agent: Agent) -> Agent | None:
+        """Return the agent above one, among those that become nodes."""
+        return agent.parent if agent.parent in self.periods else None
+
+
+@functools.lru_cache(maxsize=1)
+def shared(files: tuple[str, ...], fingerprint: str) -> Work:
+    """Return the work in several files, read once for all of them while they stay the same."""
+    return Work(files)

@@ -1,0 +1,6 @@
+from maestro import paths
+from tests.support.traces import shop
+
+
+def write(home):
+    shop().save(paths.home())
