@@ -138,7 +138,6 @@ def _agent(catalog: Catalog, node: Node, ended: int) -> Span:
         "maestro.agent": node.agent,
         "maestro.project": node.project,
         "maestro.entity": node.entity,
-        "maestro.unlogged_delegations": len(catalog.unanswered.get(node.id, ())),
     }
     links = (
         Link(_trace_id(catalog.task_of[edge.end]), _span_id("node", edge.end), edge.kind)

@@ -11,6 +11,7 @@ from msgspec import Struct
 NANO = 1_000_000_000
 
 # How directly a file witnessed a call. The lowest rank owns it.
+TRACED = -1  # a span, which knows the agent that made a call where a breadcrumb does not
 FIRST_HAND = 0
 COPY = 1
 HEARSAY = 2  # a receipt or an archive: its figures count only when nothing better exists
