@@ -7,6 +7,9 @@ import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
+from maestro import sources
+from maestro.sources.formats.finding import file_unit
+
 START = datetime(2026, 5, 4, 9, tzinfo=UTC).timestamp()
 _random = random.Random(0)
 
@@ -218,3 +221,17 @@ class Codex:
     def save(self):
         write(self.path, self.rows)
         return self
+
+
+def scanned(source, path):
+    """Return what the index would keep of a log."""
+    return sources.scan(file_unit(str(path), source), None)
+
+
+def with_text(source, path):
+    """Return a log's facts with all its text."""
+    return sources.read(file_unit(str(path), source))
+
+
+def said(facts, role):
+    return [message.text for message in facts.messages if message.role == role]

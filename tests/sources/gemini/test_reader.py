@@ -1,6 +1,6 @@
 import json
 
-from tests.support.logs import START, iso, new_uuid, write
+from tests.support.logs import START, iso, new_uuid, said, with_text, write
 
 TOKENS = {"input": 1000, "output": 50, "cached": 600, "thoughts": 7, "tool": 3}
 
@@ -49,3 +49,26 @@ def test_a_torn_document_keeps_its_whole_messages(home, cli):
     path.write_text(text[:-60])
     assert cli.totals()["calls"] == 1
     assert "damaged" in cli.warnings()
+
+
+def test_the_folder_of_the_sandbox_is_found(home, cli):
+    write(home / ".cache/.gemini/tmp/shop/chats/s.jsonl", [{"sessionId": "s"}, message()])
+    assert cli.totals()["calls"] == 1
+
+
+def test_what_was_typed_is_told_from_files_and_summaries(home):
+    files = [{"text": "Fix @a.py"}, {"text": "--- Content from referenced files ---\nx = 1"}]
+    stopped = call("run_shell_command", args={"command": "rm a"}, status="cancelled")
+    rows = [
+        {"sessionId": "s"},
+        message("user", content=files),
+        message("user", content="Expanded /fix", displayContent="/fix"),
+        message(timestamp=iso(START + 2), toolCalls=[stopped]),
+        {"$set": {"summary": "Fix a", "messages": [message("user", content="<state_snapshot>")]}},
+    ]
+    facts = with_text("gemini", write(home / ".gemini/tmp/shop/chats/s.jsonl", rows))
+    assert [prompt.text for prompt in facts.prompts] == ["Fix @a.py", "/fix"]
+    assert said(facts, "system") == [files[1]["text"], "Expanded"]
+    assert (len(facts.compactions), facts.nodes["s"].agent_title) == (1, "Fix a")
+    assert [(step.reasoning, step.duration) for step in facts.steps.values()] == [(7, 2000)]
+    assert [(tool.kind, tool.refusal) for tool in facts.tools.values()] == [("shell", "declined")]

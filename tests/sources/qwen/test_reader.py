@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.logs import START, iso, new_uuid, write
+from tests.support.logs import START, iso, new_uuid, said, with_text, write
 
 SESSION = new_uuid()
 
@@ -50,3 +50,25 @@ def test_a_sub_agent_counts_once_with_or_without_its_log(home, cli, child_surviv
     assert [(r["key"], r["calls"]) for r in cli.json("usage", "--by", "model")["rows"]] == [
         ("qwen3", 2)
     ]
+
+
+def test_notices_titles_and_compactions_are_no_requests(home):
+    telemetry, reply = twins(1000)
+    telemetry["systemPayload"]["uiEvent"]["duration_ms"] = 47
+    history = {"compressedHistory": [{"parts": [{"text": "So far"}]}]}
+    rows = [
+        row("user", message={"parts": [{"text": "Go"}]}),
+        telemetry,
+        reply,
+        row("user", subtype="notification", message={"parts": [{"text": "It ended"}]}),
+        row("system", subtype="custom_title", systemPayload={"customTitle": "Mine"}),
+        row("system", subtype="chat_compression", systemPayload=history),
+    ]
+    facts = with_text("qwen", write(home / f".qwen/projects/p/chats/{SESSION}.jsonl", rows))
+    assert [said(facts, role) for role in ("user", "system", "summary")] == [
+        ["Go"],
+        ["It ended"],
+        ["So far"],
+    ]
+    assert facts.nodes[SESSION].user_title == "Mine"
+    assert [(step.reasoning, step.duration) for step in facts.steps.values()] == [(30, 47)]

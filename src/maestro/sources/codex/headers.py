@@ -67,3 +67,5 @@ def describe(node: Node, meta: Payload) -> None:
         role = "guardian"
     node.agent = as_text(field_of(role, "other") if isinstance(role, dict) else role)
     node.label = _ROLE_LABELS.get(node.agent, "")
+    if node.agent == "review" and (branch := as_text(field_of(meta.git, "branch"))):
+        node.label = f"Review of {branch}"  # their prompts are all alike
