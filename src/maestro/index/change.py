@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from maestro import paths, sources
+from maestro import paths, pricing, sources
 from maestro.index import control_total, history, node_rows, related_logs, scanning, schema, workers
 from maestro.index.packing import unpack
 from maestro.index.reading import Index
@@ -47,6 +47,8 @@ class Change:
             self._replay_history()
         if "patterns" in settings:
             self._redact_anew()
+        if "prices" in settings:
+            pricing.PriceBook()  # a mistake in prices.toml is reported even with nothing to price
         if "rules" in settings or "prices" in settings:
             self._to_settle.update(self.stored.ids())
         schema.remember(self.db, **settings)

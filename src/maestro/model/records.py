@@ -127,7 +127,10 @@ class Step(Record):
             self.cache_read, self.cache_write = other.cache_read, other.cache_write
             self.cache_write_1h = other.cache_write_1h
             self.cost, self.basis = other.cost, other.basis
-            self.reasoning, self.web_searches = other.reasoning, other.web_searches
+            self.reasoning = other.reasoning
+        # Only some sightings tell these, whatever their usage.
+        self.web_searches = max(self.web_searches, other.web_searches)
+        self.tier, self.region = self.tier or other.tier, self.region or other.region
 
 
 class Exchange(Struct):
