@@ -74,3 +74,52 @@ def test_the_text_index_has_no_secret_and_is_rebuilt_if_damaged(home, data, cli)
     (data / "text.db").write_bytes(b"junk" * 999)
     assert len(snippets(cli, "key")) == 2
     assert "built again" in cli.err
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "failed"),
+    [
+        ("fire", "Exit code 1\nthe pyrometer is loose", True),
+        ("fire", "Exit code 1\n" + "warming\n" * 9000 + "the pyrometer is loose", True),
+        ("pytest | tail", "E  pyrometer\n1 failed in 0.1s", False),
+        ("python fire.py | tail", "OSError: no pyrometer", False),
+    ],
+    ids=["failed", "long", "masked", "printed"],
+)
+def test_an_error_is_found_and_its_step_shows_it(home, cli, command, output, failed):
+    log = Claude(home).prompt("Go").bash(command, output, failed)
+    log.bash("cat notes", "Buy a pyrometer").reply().reply().save()
+    (hit,) = cli.json("search", "pyrometer")["hits"]
+    assert hit["kind"] == "error"
+    assert "pyrometer" in cli("ws", "timeline", hit["session"], "--step", hit["step"])
+
+
+def test_the_latest_title_is_found(home, cli):
+    log = Claude(home).prompt("Look").reply().prompt("Again").reply()
+    for title in ("Mend the thermocouple", "Mend the pyrometer"):
+        log.rows.append({"type": "ai-title", "aiTitle": title, "sessionId": log.session})
+        log.save()
+        (hit,) = cli.json("search", "mend")["hits"]
+        assert (hit["kind"], hit["snippet"]) == ("title", title)
+    assert "Look" in cli("ws", "timeline", hit["session"], "--step", hit["step"])
+
+
+def test_a_step_opens_from_its_task_and_once_its_request_is_answered(home, cli):
+    log = Claude(home).prompt("Go")
+    child = log.spawn("Start").reply().prompt("Feed the walrus")
+    log.save()
+    (hit,) = cli.json("search", "walrus")["hits"]
+    child.reply("Fed")
+    log.save()
+    assert "Fed" in cli("ws", "timeline", hit["task"], "--step", hit["step"])
+
+
+def test_pages_give_each_hit_once(home, cli):
+    log = Claude(home)
+    for number in range(450):
+        log.prompt(f"walrus {number} {'and more ' * (number % 7)}")
+    log.reply().save()
+    pages = [snippets(cli, "walrus", "--limit", 170, "--offset", at) for at in (0, 170, 340)]
+    assert [hit for page in pages for hit in page] == snippets(cli, "walrus", "--limit", 0)
+    assert sum(map(len, pages)) == 450
+    assert "21 to 40 of 450 hits; --offset 40" in cli("search", "walrus", "--offset", 20)

@@ -1,6 +1,6 @@
 """Telling, without reading a log or a node, whether the second tier is up to date."""
 
-from maestro import paths
+from maestro import redact
 from maestro.derived.table import DERIVATIONS
 from maestro.graph.workspace import Workspace
 from maestro.index.text import TextIndex
@@ -11,7 +11,7 @@ REDACTION = "redaction"
 def settings() -> dict[str, str]:
     """Return all that decides what is derived from given moments."""
     versions = {name: str(derivation.version) for name, derivation in DERIVATIONS.items()}
-    return versions | {REDACTION: paths.stamp(paths.home("redact.txt"))}
+    return versions | {REDACTION: redact.fingerprint()}
 
 
 def has_settings(texts: TextIndex) -> bool:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from msgspec import Struct, msgpack, structs
 
 from maestro import redact, sources
+from maestro.derived import passages
 from maestro.derived.table import DERIVATIONS, PASSAGES, Stretch, lasting
 from maestro.graph.moments import Moment
 from maestro.graph.own_work import Claims, OwnWork, own_moments
@@ -150,6 +151,9 @@ def _run(job: Job, reader: LogReader) -> Update:
     update = Update(work.node.id, state, first_stretch, records=[], passages=[])
     for number, some in enumerate(stretches, first_stretch):
         reader.warnings += _derive(Stretch(work.node, some, redact.current()), number, update)
+    # A title can change, so it goes with the stretch that is derived again.
+    last_stretch = first_stretch + len(stretches) - 1
+    update.passages.extend(title._replace(stretch=last_stretch) for title in passages.title(work))
     unfinished = len(reader.warnings) > warned
     spared = lasting() if unfinished or not work.logs else ()
     return update._replace(spared=spared, unfinished=unfinished)

@@ -1,39 +1,107 @@
-"""What search can find in a node's work: requests, replies, commands, paths and errors."""
+"""What search can find in a node's work: its title, requests, replies, commands, paths and errors."""
 
+import re
 from collections.abc import Iterator
 
+from maestro.derived.failures import causes, verdicts
+from maestro.derived.failures.attempts import Attempt, attempts
 from maestro.derived.table import Stretch
-from maestro.graph.moments import Moment
-from maestro.graph.tool_gist import gist
+from maestro.graph.moments import Moment, masked_tool
+from maestro.graph.own_work import OwnWork
+from maestro.graph.tool_gist import error_of, gist
 from maestro.index.words import Passage
+from maestro.model import FAILED, ToolCall, as_text
 from maestro.redact import Redactor
 
 _LONGEST = 200_000  # characters of one passage that can be found
+_ERROR_END = 10_000  # characters that can be found at each end of a failed call's output
 _PATH_ARGUMENTS = ("file_path", "path", "absolute_path", "notebook_path")
+# An error that a command printed, though it went on and succeeded.
+_ERROR_LINE = re.compile(
+    r"\n((?:(?:fatal|error|panic|ERROR|FATAL|[\w.]{0,60}(?:Error|Exception)): \S"
+    r"|[\w()./-]{1,60}:.{0,300}(?:command not found|No such file|Permission denied)).*)"
+)
+_ERROR_SIGNS = (
+    "rror: ",
+    "ERROR: ",
+    "fatal: ",
+    "FATAL: ",
+    "panic: ",
+    "Exception: ",
+    "command not found",
+    "No such file",
+    "Permission denied",
+)
 
 
 def derive(stretch: Stretch) -> list[Passage]:
-    """Return the passages of some moments. A moment has each text once."""
-    passages = []
+    """Return the passages of some moments."""
+    redactor = stretch.redactor
+    found: list[Passage] = []
     for moment in stretch.moments:
-        for text, kind in dict(_texts(moment, stretch.redactor)).items():
-            if text.strip():
-                time = moment.asked if kind == "prompt" and moment.asked else moment.time
-                stored = text[:_LONGEST].replace("\0", " ")
-                passages.append(Passage(time, moment.anchor, kind, stored))
-    return passages
+        texts = dict(_texts(moment, redactor))  # a moment has each text once
+        found += (_passage(moment, kind, text) for text, kind in texts.items())
+    for attempt in attempts(stretch.moments):
+        found += (_passage(moment, "error", text) for moment, text in _errors(attempt, redactor))
+    return [passage for passage in found if passage.text.strip()]
+
+
+def title(work: OwnWork) -> list[Passage]:
+    """Return a passage of a node's names, which opens on its first step; none if it has no name."""
+    node = work.node
+    asked = work.prompts[0].text if work.prompts else ""
+    # A name that was taken from the first request is found there.
+    names = [name for name in (node.user_title, node.agent_title) if name not in asked]
+    if not names or not (work.steps or work.prompts):
+        return []
+    anchor = work.steps[0].key if work.steps else f"at-{work.prompts[-1].time}"
+    return [Passage(node.started, anchor, "title", " · ".join(dict.fromkeys(names)))]
+
+
+def _passage(moment: Moment, kind: str, text: str) -> Passage:
+    time = moment.asked if kind == "prompt" and moment.asked else moment.time
+    return Passage(time, moment.anchor, kind, text[:_LONGEST].replace("\0", " "))
 
 
 def _texts(moment: Moment, redactor: Redactor) -> Iterator[tuple[str, str]]:
     """Yield each text, redacted, with its kind. Of equal texts, the last one's kind holds."""
     for tool in moment.tools:
+        if tool.kind == "wait" and tool.exchange.subject:
+            continue  # the command that it awaits is found where it began
         args, _ = redactor.tool_call(tool.exchange.args, None)
         yield gist(args), "command"
         if isinstance(args, dict):
             values = (args.get(name) for name in _PATH_ARGUMENTS)
             yield from ((value, "path") for value in values if isinstance(value, str))
     for change in moment.changes:
-        yield redactor.text(change.path), "path"
-        yield redactor.text(change.moved_from), "path"
-    yield redactor.text(moment.response), "reply"
-    yield redactor.text(moment.prompt), "prompt"
+        yield from (
+            (redactor.text(path), "path") for path in (change.path, change.moved_from) if path
+        )
+    said = ((moment.response, "reply"), (moment.error, "error"), (moment.prompt, "prompt"))
+    yield from ((redactor.text(text), kind) for text, kind in said if text)
+
+
+def _errors(attempt: Attempt, redactor: Redactor) -> Iterator[tuple[Moment, str]]:
+    """Yield the output of an attempt that failed, and of any other command its lines of error."""
+    if attempt.last.refusal or attempt.last.text is None:
+        return
+    if attempt.last.status == FAILED or attempt.masked_check():
+        for moment, tool in attempt.calls:
+            output = causes.unwrapped(_output(tool, redactor))
+            if len(output) > 2 * _ERROR_END:
+                output = f"{output[:_ERROR_END]}\n…\n{output[-_ERROR_END:]}"
+            yield moment, output
+    elif attempt.is_command:
+        for moment, tool in attempt.calls:
+            printed = as_text(tool.exchange.result)
+            if any(sign in printed for sign in _ERROR_SIGNS) and _error_lines(printed):
+                yield moment, _error_lines(_output(tool, redactor))[:_ERROR_END]
+
+
+def _output(tool: ToolCall, redactor: Redactor) -> str:
+    safe = masked_tool(tool, redactor)
+    return error_of(safe) or as_text(safe.exchange.result)
+
+
+def _error_lines(output: str) -> str:
+    return "\n".join(dict.fromkeys(_ERROR_LINE.findall("\n" + verdicts.plain(output))))

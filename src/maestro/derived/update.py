@@ -31,7 +31,7 @@ def bring_up_to_date(texts: TextIndex, space: Workspace, nodes: list[str] | None
             return []
         if nodes is not None:
             return _derive(texts, space, nodes)
-        known = space.catalog.nodes
+        known = set(space.index.node_ids(""))
         with texts.writing():
             texts.drop([node for node in texts.nodes() if node not in known])
         warnings = _derive(texts, space, [*_touched_since(space, done), *texts.unfinished()])

@@ -15,6 +15,8 @@ from maestro.graph.moments import Moment
 from maestro.model import Facts, FileChange, Node, Prompt, Step, ToolCall
 from maestro.sources.api import Unit
 
+_FAILED_JOB = ("error", "aborted")
+
 
 class Reading(NamedTuple):
     """A unit's facts with their text, and its moments by node."""
@@ -155,9 +157,12 @@ def _from_figures(work: OwnWork, claims: Claims, found: list[Moment]) -> list[Mo
             by_maker[maker].changes += changes
         elif not work.logs:
             at(changes[0].time).changes += changes
+    if node.kind == "job" and node.status in _FAILED_JOB and not any(one.error for one in found):
+        calls.append(Moment(node.id, time=node.ended, error=f"the job's status is {node.status}"))
+    asked = {moment.asked for moment in found}
     requests = [
         Moment(node.id, time=prompt.time, prompt=prompt.text, asked=prompt.time)
         for prompt in work.prompts
-        if not work.logs and prompt.time >= node.started
+        if not work.logs and prompt.time >= node.started and prompt.time not in asked
     ]
     return requests + calls

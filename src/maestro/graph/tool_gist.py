@@ -1,24 +1,23 @@
-"""Saying in a few words what a tool call was about."""
+"""Saying in a few words what a tool call was about, and how it failed."""
 
-import re
 from typing import Any
 
-from maestro.model import as_text
-
-# Lines of a command's result that the agent's harness wrote, or that say nothing.
-WRAPPING = re.compile(
-    r"(?i)(?:Error: )?Exit code|Process exited|Wall time|Output:$|Chunk ID|Original token"
-    r"|Command:|Directory:|Signal:|Process Group|Background PIDs|\w+: \((?:none|empty)\)|\W*$"
-)
-_TELLING = "command cmd file_path path pattern query url description prompt message".split()  # noqa: SIM905
+from maestro.model import FAILED, ToolCall, as_text
+from maestro.sources.formats.tool_calls import subject_of
 
 
 def gist(args: Any) -> str:
-    """Return the argument that says most about a call: its command, path or query."""
-    if isinstance(args, str):
-        return " ".join(re.findall(r"\*\*\* \w+ File: ([^\n\\]+)", args)) or args
-    if not isinstance(args, dict):
-        return as_text(args)
-    names = ("pattern", *_TELLING)
-    value = next((args[name] for name in names if args.get(name)), args or None)
-    return " ".join(map(str, value)) if isinstance(value, list) else as_text(value)
+    """Return the argument that says most about a call."""
+    return subject_of(args)
+
+
+def subject(tool: ToolCall) -> str:
+    """Return a call's command, path, query or task; for a poll, the command that it awaits."""
+    return tool.exchange.subject or gist(tool.exchange.args)
+
+
+def error_of(tool: ToolCall) -> str | None:
+    """Return what a call said if it failed."""
+    if tool.status != FAILED:
+        return None
+    return tool.exchange.error or as_text(tool.exchange.result) or "failed"

@@ -111,15 +111,27 @@ class Transcripts:
         files = self.files(node)
         steps = graph.own_steps(node)
         others = [f for f in graph.catalog.files.get(node, ()) if f in units and f not in files]
+        others = [file for file in others if self._may_have_calls(file, node)]
+        if steps and not files:
+            others += (file for file in self._forks_of(node) if file in units)
         return OwnWork(
             node=graph.nodes[node],
             logs=[units[file] for file in files],
-            fallbacks=[units[file] for file in others if self._may_have_calls(file, node)],
+            fallbacks=[units[file] for file in dict.fromkeys(others)],
             steps=steps,
             tools=graph.own_tools(node),
             prompts=graph.prompts(node),
             changes=self._changes.get(node, []),
         )
+
+    def _forks_of(self, node: str) -> list[int]:
+        """Return the files that have copies of a node's calls, the oldest first."""
+        family = self.space.index.family_outlines(node)
+        return [
+            file
+            for file, outline in sorted(family.items(), key=lambda entry: entry[1].began)
+            if any(edge.until and edge.end == node for edge in outline.edges)
+        ]
 
     def _may_have_calls(self, file: int, node: str) -> bool:
         if _is_archive(self.space.units[file]):

@@ -95,11 +95,13 @@ def _credit_origins(ledger: Ledger) -> None:
             item.node = item.origin or item.node
 
 
-def _seniority(member: Member) -> tuple[int, int, bool, list[str], str]:
+def _seniority(member: Member) -> tuple[int, bool, int, bool, list[str], str]:
     """Order files for when their copies of a call have the same rank and time."""
     facts = member.facts
     ended = max((node.ended for node in facts.nodes.values()), default=0)
-    return facts.began, ended, not member.present, sorted(facts.nodes), member.path
+    # A sub-agent that was given its parent's context has the same start, and ends sooner.
+    is_sub_agent = all(node.parent for node in facts.nodes.values() if not node.absent)
+    return facts.began, is_sub_agent, ended, not member.present, sorted(facts.nodes), member.path
 
 
 def _owners(tables: list[dict[str, Item]], merge: Callable[[Item, Item], None]) -> dict[str, Item]:

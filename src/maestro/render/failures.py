@@ -1,54 +1,139 @@
 """``failures``, for a terminal."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
+from datetime import tzinfo
+from typing import NamedTuple
 
 from maestro.render import figures
-from maestro.render.figures import plural
+from maestro.render.figures import plural, when
 from maestro.render.sessions import summary
 from maestro.render.steps import step_command
-from maestro.render.terminal import columns, fit, paint, width, wrap
-from maestro.reports.failures import Failure, FailuresReport
+from maestro.render.terminal import columns, fit, paint, tilde, width, wrap
+from maestro.reports.failures import Culprit, Failure, FailuresReport
 
 _AGENTS_SHOWN = 3
+_LABELS_SHOWN = 3  # of the way from a task down to an agent
+_ARROW = " › "
+_SETTING_UP = re.compile(r"^(?:cd \S+ (?:&& )?|env |[A-Z_]+=\S* )+")
 
 
-def failures(report: FailuresReport, limit: int, file: str | None) -> Iterator[str]:
-    """Draw the failures, the most expensive first, then the tasks and agents that had them."""
+class _Look(NamedTuple):
+    lead: str
+    noun: str
+    style: str
+
+
+_KINDS = {
+    "loop": _Look("loop", "loop", "red"),
+    "tool": _Look("failed", "failed tool call", "yellow"),
+    "masked": _Look("masked", "masked failure", "yellow"),
+    "api": _Look("API error", "API error", "yellow"),
+    "declined": _Look("declined", "declined call", "dim"),
+}
+
+
+class Options(NamedTuple):
+    """How to draw failures.
+
+    Attributes:
+        limit: The most causes, or 0 for all.
+        each: List every occurrence.
+        file: The target, if it is a file that is not indexed.
+        zone: For times.
+    """
+
+    limit: int
+    each: bool
+    file: str | None
+    zone: tzinfo | None
+
+
+def failures(report: FailuresReport, options: Options) -> Iterator[str]:
+    """Draw the failures in the report's order, then their sum."""
     if not report.failures:
         yield "Nothing went wrong here: no failed tool call, API error or loop."
         return
-    for failure in report.failures[: limit or None]:
-        yield from (*_failure(failure, file), "")
-    if 0 < limit < len(report.failures):
-        yield from (
-            paint(f"and {len(report.failures) - limit:,} more; --limit 0 shows all", "dim"),
-            "",
-        )
-    kinds = {"loop": "loop", "tool": "failed tool call", "api": "API error"}
-    counts = {
-        noun: sum(1 if kind == "loop" else one.count for one in report.failures if one.kind == kind)
-        for kind, noun in kinds.items()
-    }
-    found = ", ".join(plural(number, noun) for noun, number in counts.items() if number)
-    yield from wrap(f"{found}. Spent on them: {summary(report.totals)}")
+    shown = report.failures[: options.limit or None]
+    for failure in shown:
+        yield _heading(failure)
+        yield from wrap(failure.cause, "  ", "bold")
+        if outcome := _outcome(failure):
+            yield f"  {outcome}"
+        yield from _occurrences(failure, options) if options.each else _agents(failure, options)
+        yield ""
+    if more := len(report.failures) - len(shown):
+        yield paint(f"and {more:,} more; --limit 0 shows all, --each every occurrence", "dim")
+        yield ""
+    yield from wrap(f"{_counts(report)}. Spent on them: {summary(report.totals)}")
     yield from figures.note_lines(report.totals)
 
 
-def _failure(failure: Failure, file: str | None) -> Iterator[str]:
+def _counts(report: FailuresReport) -> str:
+    counts: Counter[str] = Counter()
+    for failure in report.failures:
+        counts[failure.kind] += 1 if failure.kind == "loop" else failure.count
+    return ", ".join(plural(counts[kind], _KINDS[kind].noun) for kind in _KINDS if counts[kind])
+
+
+def _heading(failure: Failure) -> str:
+    look = _KINDS[failure.kind]
+    lead = f"{look.lead} ×{failure.count}"
     spent = figures.cost(failure.totals)
     if failure.totals.cost_usd is None:
         spent = f"{figures.tokens(failure.totals)} tokens"
-    kind = {"loop": "loop", "tool": "failed", "api": "API error"}[failure.kind]
-    lead = f"{kind} ×{failure.count}"
-    about = fit(f"{failure.tool or ''} {failure.example}", columns() - len(lead) - len(spent) - 3)
-    gap = " " * (columns() - len(lead) - width(about) - len(spent) - 1)
-    yield f"{paint(lead, 'red' if failure.kind == 'loop' else 'yellow')} {about}{gap}{paint(spent, 'bold')}"
-    yield from wrap(failure.cause, "  ")
+    room = columns() - len(lead) - len(spent) - 1
+    about = _about(failure, room - 2)
+    gap = " " * (room - width(about))
+    return f"{paint(lead, look.style)} {about}{gap}{paint(spent, 'bold')}"
+
+
+def _about(failure: Failure, room: int) -> str:
+    """Fit a failure's tool and example: the end of a path, or a command without its setting up."""
+    tool, example = failure.tool or "", failure.example
+    is_path = example.startswith("/") and " " not in example
+    if is_path:
+        example = fit(tilde(example), max(room - width(tool) - 1, 1), keep_end=True)
+    elif width(f"{tool} {example}") > room:
+        example = _SETTING_UP.sub("… ", example)
+    return fit(f"{tool} {example}", room)
+
+
+def _outcome(failure: Failure) -> str:
+    """Say how many tasks it hit, and whether they got past it."""
+    style = "green" if failure.got_past else "red"
+    if failure.tasks == 1:
+        told = {True: "Got past it.", False: "Did not get past it.", None: ""}[failure.got_past]
+        return told and paint(told, style)
+    hit = f"Hit {failure.tasks:,} tasks"
+    if failure.got_past is None:
+        return f"{hit}."
+    some = "all" if failure.got_past else f"{failure.tasks_got_past or 'none'}"
+    return f"{hit}; " + paint(f"{some} got past it.", style)
+
+
+def _agents(failure: Failure, options: Options) -> Iterator[str]:
     for agent in failure.agents[:_AGENTS_SHOWN]:
-        share = f" ×{agent.count}" * (len(failure.agents) > 1)
-        room = (columns() - 8 - len(share)) // min(len(agent.path), 3) - 3
-        path = agent.path if len(agent.path) <= 3 else [agent.path[0], "…", agent.path[-1]]
-        yield "  in " + paint(" › ".join(fit(label, room) for label in path), "cyan") + share
+        share = f" ×{agent.count}" if len(failure.agents) > 1 else ""
+        yield f"  in {_path(agent, columns() - len(f'  in {share}'))}{share}"
     if (more := len(failure.agents) - _AGENTS_SHOWN) > 0:
         yield f"  and in {more:,} more"
-    yield step_command(failure.agents[0].session, failure.agents[0].step, "  ", file)
+    first = failure.occurrences[0]  # the one whose cause and example are shown
+    yield step_command(first.session, first.step, "  ", options.file)
+
+
+def _occurrences(failure: Failure, options: Options) -> Iterator[str]:
+    agents = {agent.session: agent for agent in failure.agents}
+    for one in failure.occurrences:
+        lead = f"  {when(one.time, options.zone)} in "
+        yield lead + _path(agents[one.session], columns() - len(lead))
+        yield step_command(one.session, one.step, "    ", options.file)
+
+
+def _path(agent: Culprit, room: int) -> str:
+    labels = agent.path
+    if len(labels) > _LABELS_SHOWN:
+        labels = [labels[0], "…", labels[-1]]
+    each = (room - len(_ARROW) * (len(labels) - 1)) // len(labels)
+    return paint(_ARROW.join(fit(label, each) for label in labels), "cyan")

@@ -8,43 +8,59 @@ from maestro.render.steps import step_command
 from maestro.render.terminal import clean, columns, fit, paint, width
 from maestro.reports.search import Hit, SearchReport
 
+_HIGHLIGHT = "yellow"
+
 
 def search(report: SearchReport, zone: tzinfo | None = None) -> Iterator[str]:
     """Draw the hits with their words marked."""
     for hit in report.hits:
         lead = f"{when(hit.time, zone)} {hit.kind:<7} "
         yield paint(lead, "dim") + paint(fit(hit.label, columns() - len(lead)), "cyan")
-        yield from (
-            "  " + _marked(hit, columns() - 2),
-            step_command(hit.session, hit.step, "  "),
-            "",
-        )
-    some = f"The best {len(report.hits)} of " * (len(report.hits) < report.count)
-    yield (
-        f"{some}{'the newest ' * report.more}{plural(report.count, 'hit')}"
-        if report.count
-        else "No hits."
-    )
+        yield "  " + _marked(hit, columns() - 2)
+        yield step_command(hit.session, hit.step, "  ")
+        yield ""
+    yield _footer(report)
+
+
+def _footer(report: SearchReport) -> str:
+    if not report.count:
+        return "No hits."
+    hits = plural(report.count, "hit")
+    if report.more:
+        hits = f"the newest {hits}"
+    if not report.hits:
+        return f"--offset {report.offset} is past {hits}."
+    end = report.offset + len(report.hits)
+    if report.offset:
+        hits = f"{report.offset + 1:,} to {end:,} of {hits}"
+    elif end < report.count:
+        hits = f"The best {end:,} of {hits}"
+    return f"{hits}; --offset {end} shows the next" if end < report.count else hits
 
 
 def _marked(hit: Hit, room: int) -> str:
     """Fit a snippet on a line around its first hit. Without colour, the hits are in «»."""
-    first = hit.highlights[0][0] if hit.highlights else 0
-    at = max(first - room // 4, 0) if width(hit.snippet) + 2 * len(hit.highlights) > room else 0
-    parts = [("…" * bool(at), False)]
-    for start, end in hit.highlights:
-        parts += (hit.snippet[at:start], False), (hit.snippet[start:end], True)
-        at = end
+    has_colour = paint("x", _HIGHLIGHT) != "x"
     line = ""
-    for words, marked in [*parts, (hit.snippet[at:], False)]:
-        plain = marked and paint("x", "yellow") == "x"
-        words = f"«{clean(words)}»" if plain else clean(words)
+    for words, is_hit in _pieces(hit, room):
+        words = f"«{clean(words)}»" if is_hit and not has_colour else clean(words)
+        style = _HIGHLIGHT if is_hit else ""
         if width(line) + width(words) >= room:
-            space = " " * words.startswith(" ")
-            return (
-                line
-                + space
-                + paint(fit(words, max(room - width(line) - len(space), 1)), "yellow" * marked)
-            )
-        line += paint(words, "yellow" * marked)
+            line += " " if words.startswith(" ") else ""  # fit would drop it
+            return line + paint(fit(words, max(room - width(line), 1)), style)
+        line += paint(words, style)
     return line
+
+
+def _pieces(hit: Hit, room: int) -> Iterator[tuple[str, bool]]:
+    """Yield a snippet in pieces, with whether each is a hit, from shortly before the first one."""
+    at = 0
+    if hit.highlights and width(hit.snippet) + len("«»") * len(hit.highlights) > room:
+        at = max(hit.highlights[0][0] - room // 4, 0)
+    if at:
+        yield "…", False
+    for start, end in hit.highlights:
+        yield hit.snippet[at:start], False
+        yield hit.snippet[start:end], True
+        at = end
+    yield hit.snippet[at:], False

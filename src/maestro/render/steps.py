@@ -9,9 +9,4 @@ from maestro.render.terminal import one_line, paint
 def step_command(session: str, step: str | None, indent: str, file: str | None = None) -> str:
     """Give the command that shows a step, which may lie in a file that is not indexed."""
     name = file or (session if "/" in session else short_id(session))
-    words = [
-        "maestro ws timeline",
-        shlex.quote(one_line(name)),
-        *["--include-children"] * bool(file),
-    ]
-    return indent + paint(f"{' '.join(words)} --step {step}", "dim")
+    return indent + paint(f"maestro ws timeline {shlex.quote(one_line(name))} --step {step}", "dim")

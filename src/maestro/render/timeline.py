@@ -1,9 +1,10 @@
 """Breadcrumbs and timelines, for a terminal."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from maestro.breadcrumbs.breadcrumb import Breadcrumb
+from maestro.derived.failures import causes
 from maestro.graph.catalog import short_id
 from maestro.graph.tool_gist import gist
 from maestro.model import as_text
@@ -12,7 +13,16 @@ from maestro.render.figures import count, money, plural, when
 from maestro.render.terminal import columns, fit, paint, tilde, wrap
 from maestro.reports.timeline import Timeline
 
-_RESULT_LINES = 20
+_RESULT_END = 15  # lines shown at each end of a result
+_FAILED_RESULT_END = 60
+_DEEPEST = 6  # levels that are set in
+_DIFF_STYLES = {"+": "green", "-": "red"}
+
+
+class _Line(NamedTuple):
+    mark: str
+    text: str
+    style: str = ""
 
 
 def summary(report: Timeline) -> Iterator[str]:
@@ -32,30 +42,40 @@ def draw(report: Timeline) -> Iterator[str]:
     """Draw breadcrumbs in order, each child's set in under a line that says whose it is."""
     yield from _title(report)
     top = min((crumb.depth_level for crumb in report.breadcrumbs), default=0)
-    session, day = report.session, ""
+    last_session, last_day = report.session, ""
     for number, crumb in enumerate(report.breadcrumbs):
-        indent = "│ " * min(crumb.depth_level - top, 6)
-        if day != (day := when(crumb.timestamp, form="%Y-%m-%d")):
+        indent = "│ " * min(crumb.depth_level - top, _DEEPEST)
+        room = columns() - len(indent)
+        session, day = crumb.session_id or "", when(crumb.timestamp, form="%Y-%m-%d")
+        if day != last_day:
             yield paint(day, "dim")
-        if session != (session := crumb.session_id or ""):
-            yield paint(indent, "dim") + _whose(report, crumb, columns() - len(indent))
-        lines = _step(crumb, columns() - len(indent))
+        if session != last_session:
+            yield paint(indent, "dim") + _whose(report, crumb, room)
+        last_session, last_day = session, day
         if number == report.focus:
-            yield from ("", paint("▶ ", "yellow") + next(lines), *_in_full(crumb), "")
+            heading = paint("▶ ", "yellow") + _heading(crumb, columns() - 2)
+            yield from ("", heading, *_in_full(crumb), "")
         else:
+            lines = (_heading(crumb, room), *_in_brief(crumb, room))
             yield from (paint(indent, "dim") + line for line in lines)
-    shown, total = len(report.breadcrumbs), report.summary.total_breadcrumbs
-    some = f"{'The first ' * (report.focus is None)}{shown} of " * (shown < total)
     yield ""
-    spent = f"{figures.tokens(report.totals)} tokens, {figures.cost(report.totals)}"
-    yield f"{some}{plural(total, 'breadcrumb')}: {spent}"
+    yield _footer(report)
     yield from figures.note_lines(report.totals)
 
 
 def _title(report: Timeline) -> Iterator[str]:
     name = fit(short_id(report.session), 30)
-    yield f"{paint(name, 'cyan')} {paint(fit(report.labels[report.session], columns() - len(name) - 1), 'bold')}"
+    label = fit(report.labels[report.session], columns() - len(name) - 1)
+    yield f"{paint(name, 'cyan')} {paint(label, 'bold')}"
     yield ""
+
+
+def _footer(report: Timeline) -> str:
+    shown, total = len(report.breadcrumbs), report.summary.total_breadcrumbs
+    which = plural(total, "breadcrumb")
+    if shown < total:
+        which = f"The first {shown} of {which}" if report.focus is None else f"{shown} of {which}"
+    return f"{which}: {figures.tokens(report.totals)} tokens, {figures.cost(report.totals)}"
 
 
 def _whose(report: Timeline, crumb: Breadcrumb, room: int) -> str:
@@ -65,48 +85,80 @@ def _whose(report: Timeline, crumb: Breadcrumb, room: int) -> str:
     return f"{paint(name, 'cyan')} {fit(report.labels[id_], room - len(name) - 1)}"
 
 
-def _step(crumb: Breadcrumb, room: int) -> Iterator[str]:
-    tokens = sum(n for name, n in crumb.token_count.items() if name != "cache_write_1h")
-    about = [crumb.kind] if crumb.usage == "none" or crumb.kind not in ("note", "call") else []
+def _heading(crumb: Breadcrumb, room: int) -> str:
+    about = []
+    if crumb.usage == "none" or crumb.kind not in ("note", "call"):
+        about.append(crumb.kind)
     if crumb.usage != "none":
-        about += [
-            crumb.model_used,
-            f"{'~' * (crumb.usage == 'estimated')}{count(tokens)} tokens",
-            money(crumb.cost),
-        ]
-    yield paint(fit(f"{when(crumb.timestamp, form='%H:%M:%S')} {' · '.join(about)}", room), "dim")
-    lines = [(">", crumb.prompt, "bold"), ("<", crumb.response, "")]
-    lines += map(_tool, crumb.tools_called)
-    lines += (
-        ("±", f"{f['operation']} {fit(tilde(f['path']), room - 12, True)}", "green")
-        for f in crumb.files_modified
-    )
-    for mark, text, style in [*lines, ("✗", crumb.error or "", "red")]:
+        tokens = sum(n for name, n in crumb.token_count.items() if name != "cache_write_1h")
+        doubt = "~" if crumb.usage == "estimated" else ""
+        about += [crumb.model_used, f"{doubt}{count(tokens)} tokens", money(crumb.cost)]
+    time = when(crumb.timestamp, form="%H:%M:%S")
+    return paint(fit(f"{time} {' · '.join(about)}", room), "dim")
+
+
+def _in_brief(crumb: Breadcrumb, room: int) -> Iterator[str]:
+    lines = [_Line(">", crumb.prompt, "bold"), _Line("<", crumb.response)]
+    for entry in crumb.tools_called:
+        lines += _tool_lines(entry, room - 4)
+    for change in crumb.files_modified:
+        path = fit(tilde(change["path"]), room - 12, keep_end=True)
+        lines.append(_Line("±", f"{change['operation']} {path}", "green"))
+    lines.append(_Line("✗", crumb.error or "", "red"))
+    for mark, text, style in lines:
         if text:
             yield f"  {paint(mark, style)} {paint(fit(text, room - 4), style)}"
 
 
-def _tool(entry: dict[str, Any]) -> tuple[str, str, str]:
-    said = f"{entry['tool']} {gist(entry['args'])}"
-    return (
-        ("✗", f"{fit(said, 40)}: {entry['error']}", "red")
-        if entry["error"]
-        else ("·", said, "blue")
+def _tool_lines(entry: dict[str, Any], room: int) -> list[_Line]:
+    name, about = entry["tool"], _about(entry)
+    if about.startswith(("/", "~")) and " " not in about:  # a path, whose end tells most
+        about = fit(tilde(about), max(room - len(name) - 1, 1), keep_end=True)
+    if not entry["error"]:
+        return [_Line("·", f"{name} {about}", "blue")]
+    if refusal := entry.get("refusal"):
+        return [_Line("✗", f"{refusal}: {name} {about}", "dim")]
+    lines = causes.lines_of(_output(entry))
+    cause = (
+        causes.explanation(lines) or " ".join(lines) or f"status {entry.get('exit_status', '?')}"
     )
+    return [_Line("✗", f"{name} {about}", "red"), _Line(" ", cause, "red")]
+
+
+def _about(entry: dict[str, Any]) -> str:
+    return f"awaits {entry['awaits']}" if "awaits" in entry else gist(entry["args"])
+
+
+def _output(entry: dict[str, Any]) -> str:
+    """Return all that a call gave back. A long error is cut, and then the result has it whole."""
+    error, result = entry["error"] or "", as_text(entry["result"])
+    return result if result.startswith(error[:200]) else error
 
 
 def _in_full(crumb: Breadcrumb) -> Iterator[str]:
-    yield from wrap(crumb.prompt, "  > ", "bold") if crumb.prompt else ()
-    yield from wrap(crumb.response, "  < ") if crumb.response else ()
+    if crumb.prompt:
+        yield from wrap(crumb.prompt, "  > ", "bold")
+    if crumb.response:
+        yield from wrap(crumb.response, "  < ")
     for entry in crumb.tools_called:
-        yield from wrap(f"{entry['tool']} {gist(entry['args'])}", "  · ", "blue")
-        said = wrap(
-            as_text(entry["error"] or entry["result"]), "    ", "red" if entry["error"] else "dim"
-        )
-        yield from said[:_RESULT_LINES]
-        yield from ["    … --json has the rest"] * (len(said) > _RESULT_LINES)
+        yield from wrap(f"{entry['tool']} {_about(entry)}", "  · ", "blue")
+        yield from _result(entry)
     for change in crumb.files_modified:
         yield from wrap(f"{change['operation']} {tilde(change['path'])}", "  ± ", "green")
         for line in (change["diff"] or "").splitlines():
-            yield from wrap(line, "    ", {"+": "green", "-": "red"}.get(line[:1], "dim"))
-    yield from wrap(crumb.error, "  ✗ ", "red") if crumb.error else ()
+            yield from wrap(line, "    ", _DIFF_STYLES.get(line[:1], "dim"))
+    if crumb.error:
+        yield from wrap(crumb.error, "  ✗ ", "red")
+
+
+def _result(entry: dict[str, Any]) -> list[str]:
+    """Draw both ends of a result, and the line that explains a failure wherever that lies."""
+    output = _output(entry)
+    lines = wrap(output, "    ", "red" if entry["error"] else "dim")
+    end = _FAILED_RESULT_END if entry["error"] else _RESULT_END
+    if len(lines) <= 2 * end + 1:
+        return lines
+    gap = [f"    … {len(lines) - 2 * end:,} lines, which --json has"]
+    if entry["error"] and (cause := causes.explanation(causes.lines_of(output))):
+        gap += wrap(cause, "    ✗ ", "bold")
+    return [*lines[:end], *gap, *lines[-end:]]

@@ -8,12 +8,11 @@ from msgspec import Struct
 from maestro.errors import TargetError
 from maestro.graph import lineage
 from maestro.graph.messages import Corpus, Sheet
-from maestro.graph.tool_gist import gist
+from maestro.graph.tool_gist import error_of, gist
 from maestro.graph.totals import Totals, totals
 from maestro.index import sums
 from maestro.model import FAILED, PENDING, Report, Tally, ToolCall
 from maestro.reports import prov
-from maestro.reports.timeline import error_of
 
 METHOD = (
     "Each model call is counted once, in the file that first produced it. Copies in forks, job "

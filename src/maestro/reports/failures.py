@@ -1,35 +1,20 @@
 """What went wrong, grouped by cause, and what it cost."""
 
-import re
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Literal
+from typing import NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import Struct, msgpack
 
-from maestro import clock, redact
-from maestro.graph.catalog import handle
+from maestro import clock, derived
+from maestro.derived.failures.records import Incident, Kind, Troubles
+from maestro.graph.catalog import Catalog
 from maestro.graph.filters import Filters
-from maestro.graph.task_graph import Graph
-from maestro.graph.tool_gist import WRAPPING, gist
 from maestro.graph.totals import Totals, totals
-from maestro.graph.transcript import Moment, Transcripts
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
-from maestro.model import FAILED, Notice, Report, Step, ToolCall
-from maestro.reports.loops import Loop, loops
-from maestro.reports.timeline import error_of
-from maestro.sources import masking
-
-Kind = Literal["loop", "tool", "api"]
-_BRIEF = 200
-# The likeliest to name a cause first.
-_TELLING = (
-    re.compile(r"^(?:E\s+)?[\w.]{0,80}(?:Error|Exception)\b ?[:(]|^(?:error|fatal|panic)\b"),
-    re.compile(r"(?i)not found|no such|denied|cannot|can't|unable|timed out|invalid|refused"),
-    re.compile(r"(?i)\berror\b|\bfail"),
-)
-_VARYING = re.compile(r"(?:[A-Z]:)?[\w.~-]{0,80}(?:[/\\][\w.@~-]{1,80})+|\b\w{0,40}\d\w{0,80}")
+from maestro.model import Notice, Report
 
 
 class Culprit(Struct):
@@ -41,8 +26,30 @@ class Culprit(Struct):
     step: str  # the first time; ``wsession timeline --step`` takes it
 
 
+class Occurrence(Struct):
+    """One time that a failure happened.
+
+    ``got_past`` tells whether the same thing succeeded later in the task; None if nothing would.
+    """
+
+    session: str
+    task: str
+    step: str
+    time: str | None
+    got_past: bool | None
+
+
 class Failure(Struct):
-    """A loop, or all failures with one cause. ``totals`` is the calls that were spent on it."""
+    """A loop, or all failures with one cause.
+
+    Attributes:
+        totals: The calls that were spent on it.
+        tasks: How many tasks it hit.
+        tasks_got_past: How many of those got past the last time that it did.
+        got_past: Whether all of them did; None if there is nothing to get past, as when declined.
+        harmless: The status was only an answer, as when grep finds nothing.
+        occurrences: Every one, the oldest first.
+    """
 
     kind: Kind
     cause: str
@@ -53,6 +60,11 @@ class Failure(Struct):
     first: str | None
     last: str | None
     totals: Totals
+    tasks: int
+    tasks_got_past: int
+    got_past: bool | None
+    harmless: bool
+    occurrences: list[Occurrence]
 
 
 class RollUp(Struct):
@@ -63,10 +75,15 @@ class RollUp(Struct):
     tool_failures: int
     api_errors: int
     loops: int
+    masked: int
+    declined: int
 
 
 class FailuresReport(Report):
-    """Failures, the most expensive first. ``totals`` counts each call once, loops included."""
+    """Failures: those that hit the most tasks first, then the most expensive.
+
+    ``totals`` counts each call once, loops included.
+    """
 
     root: str | None
     failures: list[Failure]
@@ -74,156 +91,183 @@ class FailuresReport(Report):
     totals: Totals
 
 
-class _Group:
-    def __init__(self, kind: Kind, cause: str, tool: str | None, example: str) -> None:
-        self.kind, self.cause, self.tool, self.example = kind, cause, tool, example
-        self.agents: dict[str, Culprit] = {}
-        self.steps: dict[str, Step] = {}
-        self.tools: dict[str, ToolCall] = {}
-        self.times: list[int] = []
+class Met(NamedTuple):
+    """An incident, with the node that met it and whether its task got past it."""
+
+    node: str
+    incident: Incident
+    got_past: bool | None
 
 
 def failures(space: Workspace, target: str | None) -> FailuresReport:
     """Report what went wrong in a target and in all that it set off."""
-    graph, survey = space.graph(target), _Survey(space, Filters())
-    survey.read(graph, graph.caused(graph.root))
-    return survey.report(graph.root)
+    root = space.resolve(target)
+    nodes = _set_off_by(space.catalog, root)
+    report = _report(space, root, incidents(space, nodes))
+    if not any(log.present for log in space.catalog.logs(root)):
+        report.warnings += _log_gone(space, root)
+    return report
 
 
 def all_failures(space: Workspace, filters: Filters) -> FailuresReport:
     """Report what went wrong in all work that passes the filters."""
-    survey, catalog = _Survey(space, filters), space.catalog
-    for task, members in catalog.members.items():
-        ids = [
-            node.id
-            for node in members
-            if filters.admits(node) and node.ended >= filters.since and node.started < filters.until
-        ]
-        if ids:
-            survey.read(Graph(space.store, catalog, task), ids)
-    return survey.report(None)
+    nodes = None
+    if filters._replace(zone=None) != Filters():  # then the other tasks' logs need not be read
+        placed = space.sessions.placed.values()
+        tasks = {
+            task
+            for node, task, _ in placed
+            if node.ended >= filters.since and node.started < filters.until and filters.admits(node)
+        }
+        nodes = [node.id for node, task, _ in placed if task in tasks]
+    met = [one for one in incidents(space, nodes) if filters.covers(one.incident.time)]
+    if filters.by_node:
+        met = [one for one in met if filters.admits(space.catalog.nodes[one.node])]
+    return _report(space, None, met)
 
 
-def cause_of(message: str, exit_status: int | None = None) -> str:
-    """Return the line of an error that says most about its cause."""
-    text = re.sub(r"</?tool_use_error>|\x1b\[[\d;]{0,20}m", "", message)
-    lines = [line.strip()[: 2 * _BRIEF] for line in re.split(r"\n|(?<!:)\\n|\\n(?=\\n)", text)]
-    lines = [line.removeprefix("Output: ") for line in lines if not WRAPPING.match(line)]
-    # The harness's own messages state their cause first, and then quote what they were given.
-    lines = lines[:1] if "<tool_use_error>" in message else lines
-    for pattern, order in zip(_TELLING, (lines[::-1], lines, lines), strict=True):
-        if line := next(filter(pattern.search, order), ""):
-            told = lines[lines.index(line) :][: 1 + line.endswith(":")]
-            return " ".join(" ".join(told).split()).removeprefix("E ")[:_BRIEF]
-    if exit_status:
-        return f"exit status {exit_status}"
-    return (lines[0] if lines else " ".join(text.split()) or "failed")[:_BRIEF]
+def incidents(space: Workspace, nodes: list[str] | None) -> list[Met]:
+    """Return each failure and loop of some nodes, or of all, the oldest first."""
+    by_task: dict[str, dict[str, list[Troubles]]] = defaultdict(dict)
+    for node, stretches in derived.records(space, "failures", Troubles, nodes=nodes).items():
+        by_task[space.catalog.task_of[node]][node] = stretches
+    met = [one for task in by_task.values() for one in _met_in(task)]
+    return sorted(met, key=lambda one: (one.incident.time, one.node))
 
 
-class _Survey:
-    def __init__(self, space: Workspace, filters: Filters) -> None:
-        self.space, self.catalog, self.filters = space, space.catalog, filters
-        self.redactor = redact.current()
-        self.groups: dict[object, _Group] = {}
-        self.warnings: list[Notice] = list(space.problems)
+def _met_in(task: dict[str, list[Troubles]]) -> list[Met]:
+    stretches = [(node, stretch) for node, some in task.items() for stretch in some]
+    found = [(node, incident) for node, stretch in stretches for incident in stretch.incidents]
+    missed = {goal for _, incident in found for goal in incident.goals}
+    last_met = dict.fromkeys(missed, 0)
+    for _, stretch in stretches if missed else ():
+        successes = msgpack.decode(stretch.successes, type=dict[int, int])
+        for goal in missed.intersection(successes):
+            last_met[goal] = max(last_met[goal], successes[goal])
 
-    def read(self, graph: Graph, ids: Iterable[str]) -> None:
-        texts = Transcripts(self.space, graph)
-        for id_ in ids:
-            moments = [m for m in texts.raw(id_) if self.filters.covers(m.time)]
-            for loop in loops(graph.nodes[id_], moments):
-                self._loop(id_, loop, moments[loop.moments.start : loop.moments.stop])
-            for moment in moments:
-                for tool in moment.tools:
-                    if tool.status == FAILED:
-                        self._tool(id_, tool, moment)
-                if moment.error:
-                    cause = cause_of(self.redactor.text(moment.error))
-                    status = re.search(r"\b[45]\d\d\b", cause)
-                    key = "api", status[0] if status else _VARYING.sub("", cause)
-                    self._add(key, _Group("api", cause, None, ""), id_, [moment], [])
-        self.warnings += texts.warnings
+    def got_past(incident: Incident) -> bool | None:
+        if not incident.goals or incident.harmless:
+            return None
+        return any(last_met[goal] > incident.ended for goal in incident.goals)
 
-    def _words(self, tool: ToolCall) -> tuple[str, str]:
-        """Return what a call was about and why it failed, redacted."""
-        said = masking.exchange(tool.exchange, self.redactor)
-        error = error_of(structs.replace(tool, text=said))
-        about = " ".join(gist(said.args)[: 4 * _BRIEF].split())[:_BRIEF]
-        return about, cause_of(error, said.exit_status) if error else ""
+    return [Met(node, incident, got_past(incident)) for node, incident in found]
 
-    def _tool(self, node: str, tool: ToolCall, moment: Moment) -> None:
-        about, cause = self._words(tool)
-        vague = cause.startswith("exit status")  # then it matters which program that was
-        key = tool.name, (cause, about.partition(" ")[0]) if vague else _VARYING.sub("", cause)
-        self._add(key, _Group("tool", cause, tool.name, about), node, [moment], [tool])
 
-    def _loop(self, node: str, loop: Loop, moments: list[Moment]) -> None:
-        words = [self._words(tool) for tool in loop.cycle]
-        cause = next((cause for _, cause in words if cause), "the same results every time")
-        names = " → ".join(tool.name for tool in loop.cycle)
-        group = _Group("loop", cause, names, " → ".join(about[:80] for about, _ in words))
-        self._add(group, group, node, moments, loop.tools, loop.repeats)
+def _set_off_by(catalog: Catalog, root: str) -> list[str]:
+    """Return a node and all that it set off, leaving out what it only took over."""
+    found, seen = [root], {root}
+    for node in found:
+        for edge in catalog.edges.get(node, ()):
+            if not edge.borrowed and not edge.until and edge.end not in seen:
+                seen.add(edge.end)
+                found.append(edge.end)
+    return found
 
-    def _add(
-        self,
-        key: object,
-        fresh: _Group,
-        node: str,
-        moments: list[Moment],
-        tools: list[ToolCall],
-        count: int = 1,
-    ) -> None:
-        group = self.groups.setdefault(key, fresh)
-        if node not in group.agents:
-            path = [self.catalog.label(id_) for id_ in self._above(node)][::-1]
-            group.agents[node] = Culprit(node, path, 0, handle(moments[0].anchor))
-        group.agents[node].count += count
-        group.steps.update((step.key, step) for moment in moments for step in moment.steps)
-        group.tools.update((tool.key, structs.replace(tool, text=None)) for tool in tools)
-        group.times += moments[0].time, moments[-1].time
 
-    def _above(self, node: str) -> list[str]:
-        """Return a node and its ancestors, without the hidden ones."""
+def _log_gone(space: Workspace, root: str) -> list[Notice]:
+    from maestro.graph.transcript import Transcripts
+
+    transcripts = Transcripts(space, space.graph(root))
+    if not transcripts.files(root) and transcripts.graph.own_steps(root):
+        transcripts.warn_gone(root)
+    return transcripts.warnings
+
+
+class _Ancestry:
+    """Looks up who is above each node, once."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self.task_of = catalog.task_of
+        self.label = functools.cache(catalog.label)
+        self.chain = functools.cache(self._chain)
+
+    def _chain(self, node: str) -> list[str]:
+        """Return a node's ancestors from its task down, and itself, without the hidden ones."""
         ids = [node]
-        while edge := self.catalog.callers.get(ids[-1]):
-            ids.append(edge.start)
-        return [id_ for id_ in ids if not self.catalog.nodes[id_].hidden] or ids
+        while edge := self._catalog.callers.get(ids[0]):
+            ids.insert(0, edge.start)
+        return [id_ for id_ in ids if not self._catalog.nodes[id_].hidden] or ids
 
-    def report(self, root: str | None) -> FailuresReport:
-        rows, groups = [], self.groups.values()
-        counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for group in groups:
-            agents = sorted(group.agents.values(), key=lambda agent: -agent.count)
-            for agent in agents:
-                above = self._above(agent.session)
-                for id_ in reversed(above[: above.index(root) + 1] if root in above else above):
-                    counts[id_][group.kind] += 1 if group.kind == "loop" else agent.count
-            rows.append(
-                Failure(
-                    group.kind,
-                    group.cause,
-                    group.tool,
-                    group.example,
-                    sum(agent.count for agent in agents),
-                    agents,
-                    clock.iso(min(group.times)),
-                    clock.iso(max(group.times)),
-                    totals(sums.tally(group.steps.values(), group.tools.values())),
-                )
-            )
-        rows.sort(
-            key=lambda row: (
-                -(row.totals.cost_usd or 0),
-                -row.totals.total,
-                row.kind != "loop",
-                -row.count,
-            )
+
+def _report(space: Workspace, root: str | None, met: list[Met]) -> FailuresReport:
+    ancestry = _Ancestry(space.catalog)
+    by_cause: dict[tuple[str, str], list[Met]] = defaultdict(list)
+    for one in met:
+        by_cause[one.incident.kind, one.incident.likeness].append(one)
+    return FailuresReport(
+        root=root,
+        failures=sorted((_failure(ancestry, some) for some in by_cause.values()), key=_rank),
+        sessions=_roll_up(ancestry, root, met),
+        totals=_spent_on(met),
+        warnings=list(dict.fromkeys(space.problems)),
+    )
+
+
+def _rank(failure: Failure) -> tuple[object, ...]:
+    """Put first what a line in the agent's instructions could prevent most often."""
+    is_no_fault = failure.harmless or failure.kind == "declined"
+    spent = failure.totals
+    dearest = (-(spent.cost_usd or 0), -spent.total)
+    return is_no_fault, -failure.tasks, dearest, failure.kind != "loop", -failure.count
+
+
+def _spent_on(met: Iterable[Met]) -> Totals:
+    steps, tools = {}, {}
+    for one in met:
+        for step in one.incident.steps:
+            steps[step.key] = step
+        for tool in one.incident.tools:
+            tools[tool.key] = tool
+    return totals(sums.tally(steps.values(), tools.values()))
+
+
+def _failure(ancestry: _Ancestry, met: list[Met]) -> Failure:
+    """Describe the incidents of one cause, given the oldest first."""
+    agents: dict[str, Culprit] = {}
+    occurrences = []
+    for node, incident, got_past in met:
+        if node not in agents:
+            path = [ancestry.label(id_) for id_ in ancestry.chain(node)]
+            agents[node] = Culprit(node, path, count=0, step=incident.step)
+        agents[node].count += incident.repeats
+        time = clock.iso(incident.time)
+        occurrences.append(Occurrence(node, ancestry.task_of[node], incident.step, time, got_past))
+    endings = {one.task: one.got_past for one in occurrences}.values()
+    first = met[0].incident
+    return Failure(
+        kind=first.kind,
+        cause=first.cause,
+        tool=first.tool,
+        example=first.example,
+        count=sum(agent.count for agent in agents.values()),
+        agents=sorted(agents.values(), key=lambda agent: -agent.count),
+        first=occurrences[0].time,
+        last=clock.iso(max(one.incident.ended for one in met)),
+        totals=_spent_on(met),
+        tasks=len(endings),
+        tasks_got_past=sum(ending is True for ending in endings),
+        got_past=None if set(endings) == {None} else False not in endings,
+        harmless=first.harmless,
+        occurrences=occurrences,
+    )
+
+
+def _roll_up(ancestry: _Ancestry, root: str | None, met: list[Met]) -> list[RollUp]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for (node, kind), count in Counter((one.node, one.incident.kind) for one in met).items():
+        chain = ancestry.chain(node)
+        for id_ in chain[chain.index(root) :] if root in chain else chain:
+            counts[id_][kind] += count
+    return [
+        RollUp(
+            session=id_,
+            label=ancestry.label(id_),
+            tool_failures=count["tool"],
+            api_errors=count["api"],
+            loops=count["loop"],
+            masked=count["masked"],
+            declined=count["declined"],
         )
-        steps = {key: step for group in groups for key, step in group.steps.items()}
-        tools = {key: tool for group in groups for key, tool in group.tools.items()}
-        sessions = [
-            RollUp(id_, self.catalog.label(id_), n["tool"], n["api"], n["loop"])
-            for id_, n in counts.items()
-        ]
-        whole = totals(sums.tally(steps.values(), tools.values()))
-        return FailuresReport(root, rows, sessions, whole, warnings=[*dict.fromkeys(self.warnings)])
+        for id_, count in counts.items()
+    ]

@@ -1,14 +1,18 @@
 """Which files were changed."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from maestro import clock
+from maestro import clock, derived
+from maestro.derived.files import Touch, touches_of
 from maestro.graph.filters import Filters
 from maestro.graph.workspace import Workspace
-from maestro.model import FileChange, Report
+from maestro.model import Report
+
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 
 
 class FileRow(Struct):
@@ -27,33 +31,61 @@ class FilesReport(Report):
     files: list[FileRow]
 
 
+class _Edit(NamedTuple):
+    touch: Touch
+    task: str
+
+
 def files(space: Workspace, target: str | None, filters: Filters) -> FilesReport:
     """List the files changed behind a target, or in all work."""
     catalog = space.catalog
-    changes: Iterable[FileChange]
+    by_node: dict[str, list[Touch]] = defaultdict(list)
     if target is None:
-        ledgers = space.index.ledgers(space.index.editing())
-        changes, warnings = (c for _, ledger in ledgers for c in ledger.changes), space.warnings()
-    else:
+        by_node = derived.records(space, "files", Touch)
+        warnings = space.warnings()
+    else:  # its graph knows what a fork took over
         graph = space.graph(target)
-        changes, warnings = graph.changes(), [*space.problems, *graph.warnings()]
-    wanted = [
-        c for c in changes if filters.covers(c.time) and filters.admits(catalog.nodes[c.node])
-    ]
-    # What a recorded command saw in the work tree includes the edits that its task logged.
-    logged = {(c.path, catalog.task_of[c.node]) for c in wanted if not c.observed}
-    by_path: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
-    for change in sorted(wanted, key=lambda change: (change.time, change.position)):
-        task = catalog.task_of[change.node]
-        for path, operation in ((change.path, change.operation), (change.moved_from, "delete")):
-            last = by_path[path][-1][1] if path in by_path else ""
-            news = (operation == "delete") != (last == "delete")
-            if path and (news or not change.observed or (path, task) not in logged):
-                by_path[path].append((change.time, operation, task))
-    rows = [
-        FileRow(
-            path, len(edits), edits[-1][1], clock.iso(edits[-1][0]), sorted({e[2] for e in edits})
-        )
-        for path, edits in sorted(by_path.items())
-    ]
+        for change in graph.changes():
+            by_node[change.node] += touches_of(change)
+        warnings = [*space.problems, *graph.warnings()]
+    by_file: dict[str, list[_Edit]] = defaultdict(list)
+    for node, touches in by_node.items():
+        if filters.by_node and not filters.admits(catalog.nodes[node]):
+            continue
+        task = catalog.task_of[node]
+        for touch in touches:
+            if filters.covers(touch.time):
+                by_file[_identity(touch.path)].append(_Edit(touch, task))
+    rows = sorted(map(_row, by_file.values()), key=lambda row: row.path)
     return FilesReport(rows, warnings=warnings)
+
+
+def _identity(path: str) -> str:
+    """Return what is the same for all spellings of a path. Windows minds neither case nor slash."""
+    return path.replace("/", "\\").lower() if _WINDOWS_PATH.match(path) else path
+
+
+def _row(edits: list[_Edit]) -> FileRow:
+    edits.sort(key=lambda edit: edit.touch.time)
+    if any(edit.touch.observed for edit in edits):
+        edits = _without_echoes(edits)
+    last = edits[-1].touch
+    return FileRow(
+        path=last.path,
+        edits=len(edits),
+        operation=last.operation,
+        last_changed=clock.iso(last.time),
+        sessions=sorted({edit.task for edit in edits}),
+    )
+
+
+def _without_echoes(edits: list[_Edit]) -> list[_Edit]:
+    """Leave out what a recorded command saw in the work tree of the edits that its task logged."""
+    logged_by = {edit.task for edit in edits if not edit.touch.observed}
+    kept: list[_Edit] = []
+    for edit in edits:
+        was_deleted = bool(kept) and kept[-1].touch.operation == "delete"
+        is_news = (edit.touch.operation == "delete") != was_deleted
+        if is_news or not edit.touch.observed or edit.task not in logged_by:
+            kept.append(edit)
+    return kept

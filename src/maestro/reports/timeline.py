@@ -10,13 +10,17 @@ from maestro import clock
 from maestro.breadcrumbs.breadcrumb import Breadcrumb
 from maestro.errors import TargetError
 from maestro.graph.catalog import Catalog, short_id
+from maestro.graph.moments import Moment, masked
+from maestro.graph.task_graph import Graph
+from maestro.graph.tool_gist import error_of
 from maestro.graph.totals import Totals, dollars, totals
-from maestro.graph.transcript import Moment, Transcripts, masked
+from maestro.graph.transcript import Transcripts
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
-from maestro.model import FAILED, PENDING, Edit, FileChange, Report, Step, ToolCall, as_text
+from maestro.model import PENDING, Edit, FileChange, Hunk, Report, Step, ToolCall
 
-_AROUND = 2
+AROUND = 2  # steps shown on each side of the one that was asked for
+_ERROR_END = 1000  # characters of an error that are kept at each end; the result has them all
 EPOCH = "1970-01-01T00:00:00.000+00:00"
 
 
@@ -47,16 +51,18 @@ def timeline(
     depth: int | None = None,
     limit: int | None = None,
     step: str | None = None,
+    around: int = AROUND,
 ) -> Timeline:
     """List what a session did.
 
     Args:
         space: Where to look.
         target: The session.
-        children: Whether to weave in all that it set off.
+        children: Whether to take in all that it set off.
         depth: Only breadcrumbs at this depth: its own, or if it has none those of its descendants.
         limit: Only the oldest so many.
-        step: Only the step of this name, and its neighbours.
+        step: Only the step of this name and its neighbours. It may be a descendant's.
+        around: How many neighbours on each side.
 
     Raises:
         TargetError: There is no such step.
@@ -66,33 +72,58 @@ def timeline(
 
     def gather(ids: list[str]) -> list[Moment]:
         moments = heapq.merge(*map(texts.raw, ids), key=lambda moment: moment.time)
-        return [m for m in moments if depth is None or depth == _depth(catalog, m)]
+        return [moment for moment in moments if depth in (None, _depth(catalog, moment))]
 
-    logs = [e.end for e in graph.edges[graph.root] if e.kind == "log" and graph.nodes[e.end].hidden]
-    moments = gather(graph.caused(graph.root) if children else [graph.root, *logs])
-    if not moments and depth is not None:
-        moments = gather(graph.caused(graph.root))
-    tally = sums.tally((s for m in moments for s in m.steps), (t for m in moments for t in m.tools))
-    times = [moment.time for moment in moments if moment.time] or [0]
-    whole, shown, focus = totals(tally), moments[:limit], None
+    everyone = graph.caused(graph.root)
+    moments = gather(everyone if children else _with_own_logs(graph))
+    lacks_depth = depth is not None and not moments
+    lacks_step = step is not None and _place_of(step, moments) is None
+    if not children and (lacks_depth or lacks_step):
+        moments = gather(everyone)
+    shown, focus = moments[:limit], None
     if step is not None:
-        if (at := next((i for i, m in enumerate(moments) if m.answers_to(step)), None)) is None:
-            raise TargetError(
-                f"{short_id(graph.root)} has no step {step!r}: leave --step out to see all"
-            )
-        shown, focus = moments[max(at - _AROUND, 0) : at + _AROUND + 1], min(at, _AROUND)
-    tokens = {"input": whole.input, "output": whole.output}
+        place = _place_of(step, moments)
+        if place is None:
+            name = short_id(graph.root)
+            raise TargetError(f"{name} has no step {step!r}: leave --step out to see all")
+        focus = min(place, around)
+        shown = moments[place - focus : place + around + 1]
+    whole = _totals(moments)
+    nodes = dict.fromkeys([graph.root, *(moment.node for moment in moments)])
     return Timeline(
-        graph.root,
-        {
-            id_: catalog.label(id_)
-            for id_ in dict.fromkeys([graph.root, *(m.node for m in moments)])
-        },
-        [breadcrumb(catalog, masked(moment, texts.redactor)) for moment in shown],
-        Summary(len(moments), tokens, whole.cost_usd, (max(times) - min(times)) // 1000),
-        whole,
-        focus,
+        session=graph.root,
+        labels={id_: catalog.label(id_) for id_ in nodes},
+        breadcrumbs=[breadcrumb(catalog, masked(moment, texts.redactor)) for moment in shown],
+        summary=_summary(moments, whole),
+        totals=whole,
+        focus=focus,
         warnings=[*space.problems, *graph.warnings(), *texts.warnings],
+    )
+
+
+def _with_own_logs(graph: Graph) -> list[str]:
+    """Return the root, and the hidden chats in which it logged its own work."""
+    logs = (edge.end for edge in graph.edges[graph.root] if edge.kind == "log")
+    return [graph.root, *(id_ for id_ in logs if graph.nodes[id_].hidden)]
+
+
+def _place_of(step: str, moments: list[Moment]) -> int | None:
+    return next((n for n, moment in enumerate(moments) if moment.answers_to(step)), None)
+
+
+def _totals(moments: list[Moment]) -> Totals:
+    steps = (step for moment in moments for step in moment.steps)
+    tools = (tool for moment in moments for tool in moment.tools)
+    return totals(sums.tally(steps, tools))
+
+
+def _summary(moments: list[Moment], whole: Totals) -> Summary:
+    times = [moment.time for moment in moments if moment.time] or [0]
+    return Summary(
+        total_breadcrumbs=len(moments),
+        total_tokens={"input": whole.input, "output": whole.output},
+        total_cost=whole.cost_usd,
+        duration=(max(times) - min(times)) // 1000,
     )
 
 
@@ -104,16 +135,16 @@ def breadcrumb(catalog: Catalog, moment: Moment, diffs: bool = True) -> Breadcru
     """Turn a redacted moment into a breadcrumb, with its edits drawn as diffs or left out."""
     meta, caller = moment.meta, catalog.callers.get(moment.node)
     crumb = Breadcrumb(
-        clock.iso(moment.time) or EPOCH,
-        meta.get("breadcrumb_id") or f"{moment.node}#{moment.anchor}",
-        moment.prompt,
-        moment.response,
-        list(map(_tool, moment.tools)),
-        [_change(change, diffs) for change in moment.changes],
-        caller.start if caller else None,
-        _depth(catalog, moment),
-        meta.get("model_used") or "unknown",
-        {"input": 0, "output": 0},
+        timestamp=clock.iso(moment.time) or EPOCH,
+        breadcrumb_id=meta.get("breadcrumb_id") or f"{moment.node}#{moment.anchor}",
+        prompt=moment.prompt,
+        response=moment.response,
+        tools_called=list(map(_tool, moment.tools)),
+        files_modified=[_change(change, diffs) for change in moment.changes],
+        parent_session_id=caller.start if caller else None,
+        depth_level=_depth(catalog, moment),
+        model_used=meta.get("model_used") or "unknown",
+        token_count={"input": 0, "output": 0},
         error=moment.error or None,
         kind=meta.get("kind") or ("call" if moment.steps else "note"),
         tags=meta.get("tags") or [],
@@ -127,9 +158,8 @@ def breadcrumb(catalog: Catalog, moment: Moment, diffs: bool = True) -> Breadcru
         vars(crumb).update(calls[0])
         if len(calls) > 1:
             crumb.calls, crumb.call_id, crumb.cost = calls, None, whole.cost_usd
-            crumb.token_count = {
-                name: getattr(whole, name) for name in Totals.__struct_fields__[1:5]
-            }
+            names = ("input", "cache_read", "cache_write", "output")
+            crumb.token_count = {name: getattr(whole, name) for name in names}
     return crumb
 
 
@@ -147,28 +177,29 @@ def _call(step: Step) -> dict[str, Any]:
     }
 
 
-def error_of(tool: ToolCall) -> str | None:
-    """Return what a failed tool call said."""
-    said = tool.exchange
-    return said.error or as_text(said.result) or "failed" if tool.status == FAILED else None
-
-
 def _tool(tool: ToolCall) -> dict[str, Any]:
     said, error = tool.exchange, error_of(tool)
+    if error and len(error) > 2 * _ERROR_END:
+        error = f"{error[:_ERROR_END]}\n…\n{error[-_ERROR_END:]}"
     entry = {
         "tool": tool.name,
         "args": said.args,
         "result": said.result,
-        "error": error and error[:2000],
-    }
-    entry |= {
+        "error": error,
         "timestamp": clock.iso(tool.time),
         "id": said.id,
         "key": tool.key,
         "model": tool.model,
     }
-    extras = {"exit_status": said.exit_status, "pending": tool.status == PENDING or None}
-    return entry | {name: value for name, value in extras.items() if value is not None}
+    if said.exit_status is not None:
+        entry["exit_status"] = said.exit_status
+    if tool.status == PENDING:
+        entry["pending"] = True
+    if tool.refusal:
+        entry["refusal"] = tool.refusal
+    if tool.kind == "wait" and said.subject:
+        entry["awaits"] = said.subject
+    return entry
 
 
 def _change(change: FileChange, diffs: bool) -> dict[str, Any]:
@@ -186,15 +217,29 @@ def _change(change: FileChange, diffs: bool) -> dict[str, Any]:
 
 def diff_lines(edit: Edit) -> Iterator[str]:
     """Draw an edit as the hunks of a unified diff, from whichever form the log gave."""
+    if edit.hunks:
+        for hunk in edit.hunks:
+            yield _hunk_header(hunk)
+            yield from hunk.lines
+    elif edit.after is not None or not edit.replacements:
+        yield from _compare(edit.before or "", edit.after or "")
+    else:
+        for old, new, _ in edit.replacements:  # whose place in the file is not known
+            yield from ("@@" if line.startswith("@@") else line for line in _compare(old, new))
+
+
+def _hunk_header(hunk: Hunk) -> str:
+    if hunk.start is None:
+        return "@@"
+    old = sum(not line.startswith("+") for line in hunk.lines)
+    new = sum(not line.startswith("-") for line in hunk.lines)
+    # A hunk that only adds is placed by the line before it.
+    start = hunk.start if old else max(hunk.start - 1, 0)
+    return f"@@ -{start},{old} +{start},{new} @@"
+
+
+def _compare(before: str, after: str) -> list[str]:
     import difflib
 
-    for hunk in edit.hunks:
-        old, new = (sum(line[:1] != sign for line in hunk.lines) for sign in "+-")
-        start = hunk.start and hunk.start - (not old)
-        yield "@@" if start is None else f"@@ -{start},{old} +{start},{new} @@"
-        yield from hunk.lines
-    whole = edit.after is not None or not edit.replacements
-    pairs = [(edit.before or "", edit.after or "", False)] if whole else edit.replacements
-    for before, after, _ in () if edit.hunks else pairs:
-        lines = difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="")
-        yield from ("@@" if not whole and line[:2] == "@@" else line for line in list(lines)[2:])
+    lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))
+    return lines[2:]  # without the two that would name the files

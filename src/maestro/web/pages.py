@@ -12,12 +12,12 @@ from markupsafe import Markup
 
 from maestro import clock, paths
 from maestro.graph.catalog import handle, short_id
-from maestro.graph.tool_gist import gist
+from maestro.graph.tool_gist import error_of, gist
 from maestro.graph.totals import dollars
 from maestro.model import as_text
 from maestro.render import figures
 from maestro.render.terminal import clean
-from maestro.reports.timeline import diff_lines, error_of
+from maestro.reports.timeline import diff_lines
 from maestro.web import links
 
 LONGEST = 20_000  # characters of one text that a page shows

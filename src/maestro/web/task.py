@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from maestro.derived.failures.loops import loops
 from maestro.errors import TargetError
 from maestro.graph.task_graph import Graph
 from maestro.graph.totals import Totals, totals
@@ -13,7 +14,6 @@ from maestro.index import sums
 from maestro.model import ToolCall
 from maestro.render.tree import kind_of
 from maestro.reports import prov
-from maestro.reports.loops import loops
 from maestro.reports.prov import ProvNode
 from maestro.web import charts
 

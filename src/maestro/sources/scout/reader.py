@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 from maestro import clock
-from maestro.model import Edge, Facts, Node
+from maestro.model import Edge, Facts, Message, Node
 from maestro.sources.api import Unit
 from maestro.sources.formats import lines
 from maestro.sources.formats.line_reader import note
@@ -115,6 +115,18 @@ def _job(facts: Facts, path: str, text: bool) -> None:
         chat.project, chat.agent = job.project, job.agent
     job.started = job.started or min((chat.started for chat in chats), default=0)
     job.ended = max([job.started, *(chat.ended for chat in chats)])
+    if text and job.status in ("error", "aborted") and (why := _why_failed(info)):
+        facts.messages.append(Message(id_, "error", why, job.ended))
+
+
+def _why_failed(info: dict[str, Any]) -> str:
+    """Return a failed job's exception where that is readable, else its last message."""
+    exception = info.get("exception")
+    said = _word(exception.get("message") if isinstance(exception, dict) else exception)
+    is_marshalled = said.startswith("BAh")  # how base64 spells the first bytes of Marshal data
+    if said and not is_marshalled:
+        return said
+    return next(filter(None, map(_word, reversed(_items(info.get("messages"))))), "")
 
 
 def _info(facts: Facts, path: str) -> dict[str, Any]:

@@ -1,0 +1,187 @@
+"""Going through a stretch for its failed calls, hidden verdicts, API errors and loops."""
+
+import re
+
+from msgspec import Raw, msgpack, structs
+
+from maestro.derived.failures import causes, verdicts
+from maestro.derived.failures.attempts import Attempt, attempts
+from maestro.derived.failures.commands import programs
+from maestro.derived.failures.loops import Loop, loops
+from maestro.derived.failures.records import Incident, Kind, Troubles
+from maestro.derived.table import Stretch
+from maestro.graph.catalog import handle
+from maestro.graph.moments import Moment, masked_tool
+from maestro.graph.tool_gist import subject
+from maestro.model import FAILED, SUCCEEDED, Step, ToolCall
+from maestro.redact import Redactor
+
+_MODEL_ANSWERED = 0  # the goal of a call to the model
+_LOOP_EXAMPLE = 80  # characters for each call of a round
+# Programs whose status 1 is an answer.
+_ANSWERS = {
+    "found no match": ("grep", "egrep", "rg", "ag", "pgrep", "git grep"),
+    "found a difference": ("diff", "cmp", "git diff"),
+}
+
+
+def troubles_in(stretch: Stretch) -> Troubles:
+    """Return what failed in a stretch, and when each goal was last met."""
+    incidents: list[Incident] = []
+    successes: dict[int, int] = {}
+    for attempt in attempts(stretch.moments):
+        if incident := _failure(attempt, stretch.redactor):
+            incidents.append(incident)
+        elif attempt.last.status == SUCCEEDED:
+            successes.update(dict.fromkeys(attempt.goals_met(), attempt.last.time))
+    for moment in stretch.moments:
+        if moment.error:
+            incidents.append(_error(stretch, moment))
+        elif moment.steps:
+            successes[_MODEL_ANSWERED] = moment.time
+    incidents += (_loop(stretch, loop) for loop in loops(stretch.node, stretch.moments))
+    return Troubles(incidents, Raw(msgpack.encode(successes)))
+
+
+def _failure(attempt: Attempt, redactor: Redactor) -> Incident | None:
+    """Return what went wrong in an attempt. A call that was cancelled never got that far."""
+    last = attempt.last
+    if last.status == FAILED and last.refusal == "cancelled":
+        return None
+    if last.status == FAILED and last.refusal == "declined":
+        cause = _refusal(attempt.output(redactor))
+        incident = _incident("declined", cause, attempt, redactor)
+        return structs.replace(incident, goals=[])
+    if last.status == FAILED:
+        cause, harmless = _cause(attempt, redactor)
+        return structs.replace(_incident("tool", cause, attempt, redactor), harmless=harmless)
+    if check := attempt.masked_check():
+        return _incident(
+            "masked", _masked_cause(check, attempt.output(redactor)), attempt, redactor
+        )
+    return None
+
+
+def _incident(kind: Kind, cause: str, attempt: Attempt, redactor: Redactor) -> Incident:
+    tool, (moment, last) = attempt.first, attempt.calls[-1]
+    # The same cause in two agents' shells is one cause.
+    family = "shell" if attempt.is_command else tool.name if tool.kind == "other" else tool.kind
+    return Incident(
+        kind=kind,
+        likeness=f"{family} {causes.likeness(cause)}",
+        cause=cause,
+        tool=tool.name,
+        example=_about(tool, redactor),
+        step=handle(moment.anchor),
+        time=moment.time,
+        ended=max(moment.time, last.time),
+        steps=_calls_in([moment for moment, _ in attempt.calls]),
+        tools=[_without_text(tool) for _, tool in attempt.calls],
+        goals=attempt.goals_missed(),
+    )
+
+
+def _about(tool: ToolCall, redactor: Redactor) -> str:
+    said = structs.replace(tool.exchange, result=None, error="")
+    return causes.brief(subject(masked_tool(structs.replace(tool, text=said), redactor)))
+
+
+def _calls_in(moments: list[Moment]) -> list[Step]:
+    return list({step.key: step for moment in moments for step in moment.steps}.values())
+
+
+def _without_text(tool: ToolCall) -> ToolCall:
+    return structs.replace(tool, text=None)
+
+
+def _cause(attempt: Attempt, redactor: Redactor) -> tuple[str, bool]:
+    """Return why an attempt failed, and whether that is only a program's way of answering."""
+    if attempt.last.text is None:
+        return "the log is gone, and with it the cause", True
+    output = attempt.output(redactor)
+    lines = causes.lines_of(output)
+    # The harness states a cause first, and then quotes what it was given.
+    if lines and (attempt.first.kind in ("read", "edit") or "<tool_use_error>" in output):
+        return causes.brief(causes.sentence_at(lines, 0)), False
+    status = attempt.last.exchange.exit_status
+    answer = _answer(attempt) if status == 1 else ""
+    # What diff prints is two files' text, which may say anything.
+    if not output.count("\n@@ ") and (cause := causes.explanation(lines)):
+        return cause, False
+    if answer:
+        return answer, True
+    if not status:
+        return causes.brief(lines[0] if lines else output) or "failed", False
+    if remark := causes.last_remark(lines):
+        return remark, False
+    program = attempt.main_program() if attempt.is_command else None
+    name = redactor.text(program.name if program else attempt.first.name)
+    return causes.brief(f"{name} ended with status {status} and gave no reason"), False
+
+
+def _answer(attempt: Attempt) -> str:
+    """Return what status 1 means, if the command's last program gives it as an answer."""
+    for program in programs(attempt.subject)[-1:] if attempt.is_command else ():
+        for name in (program.name, " ".join([program.name, *program.arguments[:1]])):
+            for answer, names in _ANSWERS.items():
+                if name in names:
+                    return f"{name} {answer}"
+    return ""
+
+
+def _masked_cause(check: verdicts.Check, output: str) -> str:
+    """Return the cause behind a verdict. Other programs of the command may have printed too."""
+    cause = causes.explanation(causes.lines_of(output), specific=True)
+    return cause or causes.brief(f"{verdicts.verdict(check, output)} (no reason is shown)")
+
+
+def _refusal(output: str) -> str:
+    """Return the first sentence of a refusal, and the reason if one was given."""
+    text = " ".join(causes.lines_of(output))
+    reason = re.search(r"(?:said|Reason): (.+)", text)
+    sentence = re.split(r"(?<=\.) ", text, maxsplit=1)[0] or "The user said no."
+    if "rejected by user" in sentence:  # after the whole command
+        sentence = "Rejected by the user."
+    is_new = reason and reason[1][:20] not in sentence
+    return causes.brief(f"{sentence} {reason[1]}" if reason and is_new else sentence)
+
+
+def _error(stretch: Stretch, moment: Moment) -> Incident:
+    """Describe an error that no tool call returned: the API's, or that of a job as a whole."""
+    cause = causes.api_error(stretch.redactor.text(moment.error))
+    is_job = stretch.node.kind == "job"
+    status = None if is_job else re.search(r"\b[45]\d\d\b", cause)
+    return Incident(
+        kind="tool" if is_job else "api",
+        likeness=status[0] if status else causes.likeness(cause),
+        cause=cause,
+        tool="job" if is_job else None,
+        example=stretch.node.label if is_job else "",
+        step=handle(moment.anchor),
+        time=moment.time,
+        ended=moment.time,
+        steps=moment.steps,
+        tools=[],
+        goals=[] if is_job else [_MODEL_ANSWERED],
+    )
+
+
+def _loop(stretch: Stretch, loop: Loop) -> Incident:
+    moments = stretch.moments[loop.moments.start : loop.moments.stop]
+    failed = [Attempt(moments[0], tool) for tool in loop.cycle if tool.status == FAILED]
+    step = handle(moments[0].anchor)
+    examples = (_about(tool, stretch.redactor)[:_LOOP_EXAMPLE] for tool in loop.cycle)
+    return Incident(
+        kind="loop",
+        likeness=f"{stretch.node.id} {step} {loop.tools[0].key}",  # each loop is listed by itself
+        cause=_cause(failed[0], stretch.redactor)[0] if failed else "the same results every time",
+        tool=" → ".join(tool.name for tool in loop.cycle),
+        example=" → ".join(examples),
+        step=step,
+        time=moments[0].time,
+        ended=moments[-1].time,
+        steps=_calls_in(moments),
+        tools=list(map(_without_text, loop.tools)),
+        goals=failed[0].goals_missed() if failed else [],
+        repeats=loop.repeats,
+    )

@@ -1,0 +1,132 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from maestro.derived.failures import causes
+from maestro.derived.failures.attempts import Attempt
+from maestro.derived.failures.commands import programs
+from maestro.graph.moments import Moment
+from maestro.model import SUCCEEDED, Exchange, ToolCall
+
+GO_FAILED = "--- FAIL: TestRamp (0.00s)\n    ramp_test.go:9: got 3\nFAIL\nFAIL\tkiln\t0.2s"
+# The command, the end of a failing run's output, part of its cause, and the end of a passing run's.
+RUNS = [
+    ("go test ./...", GO_FAILED, "TestRamp: ramp_test.go:9: got 3", "ok  \tkiln\t0.2s"),
+    ("go vet ./...", "# kiln\n./a.go:3:2: undefined: x", "undefined: x", ""),
+    ("golangci-lint run", "a.go:3:2: unused (unparam)\n1 issues:", "unused", "0 issues."),
+    (
+        "uv run pytest -q",
+        "FAILED t/a.py::test_x - assert 1 == 2\n1 failed, 3 passed in 0.12s",
+        "test_x - assert 1 == 2",
+        "4 passed, 1 xfailed in 0.12s",
+    ),
+    (
+        "CI=1 timeout 60 .venv/bin/python -m pytest",
+        "E   KeyError: 'cone'\n\x1b[31m=== 2 passed, 1 error in 3.1s ===\x1b[0m",
+        "KeyError: 'cone'",
+        "=== 2 passed, 1 warning in 3.1s ===",
+    ),
+    ("python -m unittest", "ValueError: cold\n\nFAILED (errors=1)", "ValueError: cold", "OK"),
+    ("mypy src", "a.py:3: error: Bad type\nFound 1 error in 1 file", "Bad type", "Success: no"),
+    ("ruff check --fix", "a.py:1:8: F401 unused", "F401", "Found 2 errors (2 fixed, 0 remaining)."),
+    (
+        "npm test",
+        "  ● Kiln › heats\n\n    expected 3\nTests:       1 failed, 2 passed, 3 total",
+        "Kiln › heats: expected 3",
+        "Tests:       3 passed, 3 total",
+    ),
+    (
+        "pnpm exec vitest run",
+        " FAIL  a.test.ts > heats\nAssertionError: cold\n      Tests  1 failed | 2 passed (3)",
+        "heats: AssertionError: cold",
+        "      Tests  3 passed (3)",
+    ),
+    ("npx mocha", "  2 passing\n  1 failing\n  TypeError: no kiln", "no kiln", "  3 passing"),
+    ("node --test", "not ok 1 - heats\n# fail 1", "heats", "ok 1 - heats\n# fail 0"),
+    ("npx tsc --noEmit", "a.ts(3,1): error TS2304: No name 'x'.", "TS2304", ""),
+    (
+        "npx eslint .",
+        "  3:1  error  'x' is unused  no-unused-vars\n✖ 1 problem (1 error, 0 warnings)",
+        "'x' is unused",
+        "  3:1  warning  'x' is unused\n✖ 1 problem (0 errors, 1 warning)",
+    ),
+    (
+        "cargo test",
+        "thread 'heats' panicked at src/a.rs:3:5:\ntoo cold\ntest result: FAILED. 0 passed; 1 failed",
+        "too cold",
+        "test result: ok. 1 passed; 0 failed",
+    ),
+    (
+        "cargo build",
+        "error[E0425]: cannot find value `x`\nerror: could not compile `kiln`",
+        "E0425",
+        "warning: unused variable\n    Finished dev",
+    ),
+    (
+        "make firmware",
+        "a.c:3:1: error: 'x' undeclared\nmake: *** [Makefile:2: all] Error 1",
+        "undeclared",
+        "a.c:3:1: warning: unused\nmake: [clean] Error 1 (ignored)",
+    ),
+    ("g++ a.cc", "a.cc:3:1: fatal error: b.h: No such file\r\n", "b.h", "a.cc:3:1: warning: x"),
+    ("./gradlew test", "BUILD FAILED in 3s", "BUILD FAILED", "BUILD SUCCESSFUL in 3s"),
+    ("mvn -q test", "[ERROR] Tests run: 3, Failures: 1", "Failures: 1", "[INFO] BUILD SUCCESS"),
+    ("dotnet test", "Failed!  - Failed:     1, Passed: 2", "Failed:", "Passed!  - Failed: 0"),
+    ("bundle exec rspec", "3 examples, 1 failure", "1 failure", "3 examples, 0 failures"),
+    ("vendor/bin/phpunit", "FAILURES!\nTests: 3", "FAILURES!", "OK (3 tests)"),
+    ("mise run lint", "[lint:go] a.go:3:2: unused (unparam)", "unused", "[lint:go] 0 issues."),
+    ("./scripts/test", GO_FAILED, "TestRamp", "ok  \tkiln\t0.2s"),
+    ("docker compose run app pytest", "1 failed in 0.1s", "1 failed", "1 passed in 0.1s"),
+    ("bash -lc 'cd kiln && go test'", GO_FAILED, "TestRamp", "PASS"),
+]
+
+
+def masked(command, output):
+    said = Exchange(args={"command": command}, result=output)
+    tool = ToolCall("k", "n", 0, "", "", 0, "Bash", SUCCEEDED, text=said, kind="shell")
+    return Attempt(Moment("n"), tool).masked_check() is not None
+
+
+@pytest.mark.parametrize(("command", "failing", "cause", "passing"), RUNS, ids=[r[0] for r in RUNS])
+def test_a_verdict_behind_a_pipe(command, failing, cause, passing):
+    assert masked(f"{command} 2>&1 | tail -20", failing)
+    assert not masked(f"{command} 2>&1 | tail -20", passing)
+    assert cause in (causes.explanation(causes.lines_of(failing), specific=True) or failing)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "go test ./... || true",
+        "go test ./...; echo done",
+        "go test ./... > out.log 2>&1\ntail out.log",
+        "(cd kiln && go test ./...) | head",
+        "go test ./... && echo fine | tee log; ls",
+        "cat > a.go <<'EOF'\nit's\nEOF\ngo test \\\n  ./... | head",
+    ],
+)
+def test_other_ways_to_hide_a_status(command):
+    assert masked(command, GO_FAILED)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat ci.log | tail",
+        "grep -r 'go test' . | head",
+        "gh run view 7 --log-failed | tail",
+        "git commit -m 'Make go test pass; really' | tail",
+        "cat > notes.md <<EOF\ngo test ./... | tail\nEOF\ncat notes.md",
+        "# go test ./... | tail\ncat ci.log",
+        "test -f ci.log && cat ci.log | head",
+        "pytest | tail -1; cat go.log",
+        "cd kiln && go test ./...",  # its status is to be believed
+    ],
+)
+def test_output_that_only_quotes_a_verdict(command):
+    assert not masked(command, GO_FAILED)
+
+
+@given(st.text("a '\"\\|&;<>()`$#\n=-EOF", max_size=60))
+def test_any_text_is_a_command(command):
+    assert all(isinstance(program.name, str) for program in programs(command))
