@@ -79,6 +79,8 @@ class Requests:
             if prompt and (prompt.time <= time or not is_recording):
                 yield Link(node, prompt.time, prompt.text)
                 time = prompt.time
+                if edge and edge.via and edge.time and prompt is self._prompts_of(node)[0]:
+                    time = edge.time  # its first prompt came from that call, whenever it was logged
             else:
                 yield Link(node, 0, (edge.task if edge else "") or nodes[node].label)
                 time = (edge.time if edge else 0) or time
