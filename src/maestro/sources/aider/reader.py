@@ -1,0 +1,191 @@
+"""Aider's chat history: ``#### `` marks a request, ``> `` Aider's own output, the rest a reply."""
+
+import contextlib
+import hashlib
+import os
+import re
+from itertools import groupby
+
+from maestro import clock, paths
+from maestro.model import CommitMade, Facts
+from maestro.sources.aider import SESSION_MARK, markdown
+from maestro.sources.aider.markdown import Block
+from maestro.sources.formats import documents
+from maestro.sources.formats.conversation import Conversation, Kinds, Outcome
+from maestro.sources.formats.usage import logged_cost
+
+_TOOL = "search_replace"
+_KINDS: Kinds = {_TOOL: "edit"}
+_MODEL = re.compile(r"(?:Main model|Model): (\S+) with ")
+_COMMIT = re.compile(r"Commit ([0-9a-f]{7,40}) ")
+_FAILED = re.compile(r"# \d+ SEARCH/REPLACE blocks? failed to match")
+_END_OF_FAILURE = "The SEARCH section must exactly match"
+_AFTER_FAILURE = re.compile(r"# The other \d+ SEARCH|Don't re-send|Just reply with fixed|\s*$")
+_ASKING_COMMANDS = ("/ask ", "/code ", "/architect ", "/context ", "/help ")
+_ID_LENGTH = 20
+
+
+def read(path: str, source: str, text: bool) -> Facts:
+    """Return what a history says of all its sessions."""
+    facts, folder = Facts(), os.path.dirname(path)
+    history = documents.read_bytes(path).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    typed: dict[str, list[int]] = {}
+    with contextlib.suppress(OSError):
+        typed = markdown.typed(paths.read_typed(os.path.join(folder, ".aider.input.history")))
+    position = 0
+    for session in f"\n{history}".split(f"\n{SESSION_MARK}")[1:]:
+        talk = Conversation(source, _KINDS, facts, text)
+        talk.position = position
+        SessionReader(talk, folder, typed).read(session)
+        position = talk.position
+    return facts
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:_ID_LENGTH]
+
+
+def _paragraphs(lines: list[str]) -> list[tuple[str, list[str]]]:
+    """Gather lines into runs that are a request, Aider's output, or other text.
+
+    Aider ends its own lines with two spaces, which tells them from a reply's headings and quotes.
+    An editor may have trimmed those, and then all but what is in an edit block is taken as Aider's.
+    """
+    has_spaces = any(line.startswith("#### ") and line.endswith("  ") for line in lines)
+    marked, in_block = [], False
+    for line in lines:
+        is_call = line.startswith("> Tokens: ")
+        in_block = markdown.opens_block(line) or (in_block and not is_call)
+        is_aiders = line.endswith("  ") or not (has_spaces or in_block)
+        if line.startswith("####") and line[4:5] in " " and is_aiders and not in_block:
+            marked.append(("request", line[5:].rstrip()))
+        elif (
+            line.startswith("> ")
+            and not in_block
+            and (is_aiders or is_call or _FAILED.search(line))
+        ):
+            marked.append(("output", line[2:].rstrip()))
+        elif line.startswith("Cost: $") and marked and marked[-1][0] == "output":
+            marked.append(("output", line))
+        else:
+            marked.append(("text", line))
+        in_block = in_block and not markdown.closes_block(line)
+    runs = groupby(marked, lambda pair: pair[0])
+    return [(kind, [line for _, line in run]) for kind, run in runs]
+
+
+class SessionReader:
+    """Reads one session.
+
+    Args:
+        talk: What to tell.
+        folder: The history's folder, to which paths are relative.
+        typed: When each request was typed, as far as that is known.
+    """
+
+    def __init__(self, talk: Conversation, folder: str, typed: dict[str, list[int]]) -> None:
+        self.talk, self.folder, self.typed = talk, folder, typed
+        self._model = ""
+        self._calls = 0
+        self._reply: list[str] = []
+        self._pending: dict[str, Block] = {}  # the last reply's edits that have no outcome yet
+        self._failure_follows = False
+        self._created: set[str] = set()
+        self._previous_output = ""
+        self._last_edit = ""
+
+    def read(self, session: str) -> None:
+        """Read a session, given its text from the time in its heading on."""
+        started, *lines = session.split("\n")
+        paragraphs = _paragraphs(lines)
+        first = next((n for n, (kind, _) in enumerate(paragraphs) if kind == "request"), None)
+        if first is None:
+            return
+        # There are no ids. One made of the opening stays the same if the project is moved.
+        id_ = _digest(f"{started.strip()}{paragraphs[: first + 1]}")
+        self.talk.enter(id_, project=self.folder, started=clock.parse(started.strip()))
+        self.talk.at(0)
+        takers = {"request": self._request, "output": self._output, "text": self._text}
+        self.talk.feed(paragraphs, lambda paragraph: takers[paragraph[0]](paragraph[1]))
+
+    def _request(self, lines: list[str]) -> None:
+        talk, text = self.talk, "\n".join(lines).strip()
+        self._reply = []
+        later = (time for time in self.typed.get(text, ()) if time > talk.time)
+        talk.at(next(later, talk.time and talk.time + 1))  # a millisecond on, to keep order
+        if text.startswith(_ASKING_COMMANDS):
+            talk.request(text.partition(" ")[2])
+        elif not text.startswith(("/", "!")) and text != "<blank>":
+            talk.request(text)
+
+    def _text(self, lines: list[str]) -> None:
+        if self._failure_follows:
+            lines = self._failure(lines)
+        self._reply += lines
+
+    def _failure(self, lines: list[str]) -> list[str]:
+        """Read the error that quotes the blocks that failed, and return the reply that follows it."""
+        self._failure_follows = False
+        ends = (n + 1 for n, line in enumerate(lines) if line.startswith(_END_OF_FAILURE))
+        end = next(ends, len(lines))
+        while end < len(lines) and _AFTER_FAILURE.match(lines[end]):
+            end += 1
+        error = "\n".join(lines[:end]).strip()
+        quoted = {(block.old, block.new) for block in markdown.blocks(lines[:end])}
+        for id_, block in list(self._pending.items()):
+            # Beside a block that failed, the others are applied without a word for each.
+            has_failed = (block.old, block.new) in quoted or not quoted
+            self._settle(id_, Outcome(error, failed=True) if has_failed else Outcome("Applied"))
+        return lines[end:]
+
+    def _output(self, lines: list[str]) -> None:
+        talk = self.talk
+        for line in lines:
+            if line.startswith("Tokens: "):
+                self._call(line)
+            elif line.startswith("Cost: ") and (step := talk.facts.steps.get(talk.turn[0])):
+                step.cost = logged_cost(markdown.dollars_in(line))
+            elif model := _MODEL.match(line):
+                self._model = model[1]
+            elif line.startswith("Applied edit to "):
+                self._settle_file(line.removeprefix("Applied edit to "), Outcome(line))
+            elif line.startswith("Skipping edits to "):
+                declined = Outcome(line, failed=True, refusal="declined")
+                self._settle_file(line.removeprefix("Skipping edits to "), declined)
+            elif line.startswith("Create new file?"):
+                self._created.add(self._previous_output)
+            elif _FAILED.match(line):
+                self._failure_follows = True
+            elif (commit := _COMMIT.match(line)) and self._last_edit:
+                made = CommitMade(talk.node.id, talk.time, self._last_edit, commit[1])
+                talk.facts.commits.append(made)
+                self._last_edit = ""
+            elif line.startswith("litellm."):
+                talk.say("error", line)
+            self._previous_output = line
+
+    def _call(self, line: str) -> None:
+        talk, reply, self._reply = self.talk, self._reply, []
+        self._calls += 1
+        talk.at(talk.time and talk.time + 1)
+        key = f"{talk.node.id}/{self._calls}"
+        step = talk.call(key, self._model, markdown.usage_in(line), markdown.dollars_in(line))
+        step.estimated = step.inferred = True
+        talk.say("assistant", "\n".join(reply))
+        self._pending = {str(n): block for n, block in enumerate(markdown.blocks(reply))}
+        for id_, block in self._pending.items():
+            args = {"path": block.path, "old_text": block.old, "new_text": block.new}
+            talk.use_tool(id_, _TOOL, args)
+
+    def _settle_file(self, path: str, outcome: Outcome) -> None:
+        for id_, block in list(self._pending.items()):
+            if os.path.normpath(block.path) == os.path.normpath(path):
+                self._settle(id_, outcome)
+
+    def _settle(self, id_: str, outcome: Outcome) -> None:
+        block, tool = self._pending.pop(id_), self.talk.awaited(id_)
+        outcome.created = not block.old.strip() and block.path in self._created
+        self._created.discard(block.path)
+        if tool and not outcome.failed:
+            self._last_edit = tool.key
+        self.talk.tool_result(id_, outcome)

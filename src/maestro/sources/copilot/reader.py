@@ -1,0 +1,213 @@
+"""Copilot CLI's events. 1.0.102 logs each call's usage; 1.0.48 only a sum for each run."""
+
+import contextlib
+import os
+import re
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from msgspec import field
+
+from maestro import paths
+from maestro.model import as_text
+from maestro.sources.copilot import SOURCE
+from maestro.sources.formats import lines
+from maestro.sources.formats.conversation import Kinds, Outcome
+from maestro.sources.formats.conversation_lines import ConversationReader, Cursor, Row
+from maestro.sources.formats.usage import Usage, count, share, usage_in, usage_of
+
+_USAGE = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens")
+_EXIT_STATUS = re.compile(r"with exit code (-?\d{1,9})>\s*\Z")
+_SHORTEST_UNIQUE_ID = 20  # local model servers number their responses
+_TITLE = re.compile(r"^name: *(.*(?:\n +.*)*)", re.MULTILINE)
+_NAMED_BY_USER = re.compile(r"^user_named: *true", re.MULTILINE)
+_QUIET = ("assistant.", "hook.", "model.", "permission.", "session.", "subagent.", "tool.", "abort")
+
+
+class State(Cursor):
+    """What must be remembered from one line to the next."""
+
+    model: str = ""
+    logs_usage: bool = False  # whether the present run has records of usage
+    unsettled: list[str] = field(
+        default_factory=list
+    )  # if not, its calls, which await the sum at its end
+
+
+class CopilotReader(ConversationReader[State]):
+    """Reads a session's log, which holds its sub-agents too."""
+
+    source = "copilot"
+    state_type = State
+    tool_kinds: ClassVar[Kinds] = {
+        "view": "read",
+        **dict.fromkeys(("grep", "glob", "rg"), "search"),
+        **dict.fromkeys(("create", "edit", "str_replace", "apply_patch"), "edit"),
+        **dict.fromkeys(("bash", "powershell"), "shell"),
+        **dict.fromkeys(("read_bash", "read_powershell", "read_agent"), "wait"),
+        **dict.fromkeys(("web_fetch", "web_search"), "web"),
+        "task": "delegate",
+    }
+
+    @staticmethod
+    def is_record(value: Row) -> bool:
+        """Tell a whole record from an object inside a torn one."""
+        return "type" in value and "data" in value and "timestamp" in value
+
+    def take(self, row: Row) -> None:
+        """Tell what a row says."""
+        kind, data, talk = as_text(row.get("type")), row.get("data") or {}, self.talk
+        if not self.state.session:
+            folder = os.path.basename(os.path.dirname(self.path))
+            self.state.session = as_text(data.get("sessionId")) or folder
+        session = talk.enter(self.state.session)
+        if agent := row.get("agentId"):
+            talk.enter(f"{session.id}:{agent}", project=session.project, parent=session.id)
+        talk.at(row.get("timestamp"))
+        if handle := _HANDLERS.get(kind):
+            handle(self, data, as_text(row.get("id")) or f"{session.id}/{talk.position}")
+        elif not kind.startswith(_QUIET):
+            self.unknown(kind)
+
+    def _run_started(self, data: Row, _: str) -> None:
+        context, node = data.get("context") or {}, self.talk.node
+        node.project = as_text(context.get("cwd")) or node.project
+        node.start_commit = node.start_commit or as_text(context.get("headCommit"))
+        self.state.progress.branch = as_text(context.get("branch"))
+        self.state.model = as_text(data.get("selectedModel")) or self.state.model
+        self.state.logs_usage, self.state.unsettled = False, []
+
+    def _model_changed(self, data: Row, _: str) -> None:
+        if not self.talk.node.parent:
+            self.state.model = as_text(data.get("newModel"))
+
+    def _user_message(self, data: Row, _: str) -> None:
+        self.talk.request(data.get("content"))
+
+    def _system_message(self, data: Row, _: str) -> None:
+        self.talk.say("system", data.get("content"))
+
+    def _error(self, data: Row, _: str) -> None:
+        self.talk.say("error", data.get("message"))
+
+    def _usage_record(self, data: Row, row_id: str) -> None:
+        fields = data["usage"]
+        self.state.logs_usage = True
+        usage = usage_in(fields, _USAGE, cache_in_input=True)
+        step = self.talk.call(_call_id(fields) or row_id, fields.get("model"), usage)
+        step.duration = count(fields.get("duration"))
+
+    def _assistant_message(self, data: Row, row_id: str) -> None:
+        talk = self.talk
+        if not self.state.logs_usage:
+            key = _call_id(data) or as_text(data.get("messageId")) or row_id
+            usage = Usage(output=count(data.get("outputTokens")))
+            talk.call(key, data.get("model") or self.state.model, usage).estimated = True
+            if key not in self.state.unsettled[-1:]:
+                self.state.unsettled.append(key)
+        talk.say("thinking", data.get("reasoningText"))
+        talk.say("assistant", data.get("content"))
+
+    def _shutdown(self, data: Row, row_id: str) -> None:
+        """Share a run's sum among its calls. With a snapshot, it is a total over all runs instead."""
+        steps = [self.facts.steps[key] for key in self.state.unsettled]
+        self.state.unsettled = []
+        if self.state.logs_usage or "accountingSnapshot" in data:
+            return
+        for model, metrics in (data.get("modelMetrics") or {}).items():
+            total = usage_in(metrics.get("usage") or {}, _USAGE, cache_in_input=True)
+            calls = [step for step in steps if step.model == model]
+            if not calls and any(total):
+                calls = [self.talk.call(f"{row_id}/{model}", model, Usage(), aside=True)]
+            left = total.less([usage_of(step) for step in calls])
+            share(left._replace(reasoning=total.reasoning), calls)
+
+    def _compaction(self, data: Row, row_id: str) -> None:
+        """Count a compaction, which has no usage record and is in no total."""
+        if fields := data.get("compactionTokensUsed"):
+            model = fields.get("model") or data.get("model") or self.state.model
+            usage = usage_in(fields, _USAGE, cache_in_input=True)
+            self.talk.call(row_id, model, usage, aside=True).duration = count(
+                fields.get("duration")
+            )
+        if data.get("success") is not False:
+            self.talk.compacted(
+                data.get("summaryContent"), automatic=data.get("trigger") != "manual"
+            )
+
+    def _tool_started(self, data: Row, _: str) -> None:
+        self.talk.use_tool(as_text(data["toolCallId"]), data.get("toolName"), data.get("arguments"))
+
+    def _tool_completed(self, data: Row, _: str) -> None:
+        id_ = as_text(data["toolCallId"])
+        tool = self.talk.awaited(id_)
+        if not tool:
+            return
+        result, error = data.get("result") or {}, data.get("error") or {}
+        outcome = Outcome(
+            output=error.get("message") or result.get("content"),
+            failed=data.get("success") is False,
+            refusal="declined" if error.get("code") in ("denied", "rejected") else "",
+            created=True if tool.name == "create" else None,
+            diff=result.get("detailedContent"),
+        )
+        if tool.kind in ("shell", "wait"):
+            outcome.exit_status = _exit_status(data, as_text(result.get("content")))
+        self.talk.tool_result(id_, outcome)
+
+    def _subagent_started(self, data: Row, _: str) -> None:
+        node, tool = self.talk.node, self.talk.awaited(as_text(data.get("toolCallId")))
+        if node.parent:
+            node.agent = as_text(data.get("agentName"))
+        if node.parent and tool:
+            node.parent, node.via = tool.node, tool.key
+
+    def finish(self) -> None:
+        """Take the title from the file beside the log."""
+        if not self.state.session:
+            return
+        self.talk.enter(self.state.session)
+        with contextlib.suppress(OSError):
+            workspace = paths.read_typed(*SOURCE.companions(self.path))
+            if title := _TITLE.search(workspace):
+                by_user = bool(_NAMED_BY_USER.search(workspace))
+                self.talk.entitle(_yaml_text(title[1]), by_user=by_user)
+
+
+_HANDLERS: dict[str, Callable[[CopilotReader, Row, str], None]] = {
+    "session.start": CopilotReader._run_started,
+    "session.resume": CopilotReader._run_started,
+    "session.model_change": CopilotReader._model_changed,
+    "session.usage_record": CopilotReader._usage_record,
+    "session.compaction_complete": CopilotReader._compaction,
+    "session.shutdown": CopilotReader._shutdown,
+    "session.error": CopilotReader._error,
+    "user.message": CopilotReader._user_message,
+    "system.message": CopilotReader._system_message,
+    "assistant.message": CopilotReader._assistant_message,
+    "tool.execution_start": CopilotReader._tool_started,
+    "tool.execution_complete": CopilotReader._tool_completed,
+    "subagent.started": CopilotReader._subagent_started,
+}
+
+
+def _call_id(fields: Row) -> str:
+    id_ = as_text(fields.get("apiCallId"))
+    return id_ if len(id_) >= _SHORTEST_UNIQUE_ID else ""
+
+
+def _exit_status(data: Row, output: str) -> int | None:
+    """Return a command's exit status, which a call that is marked a success may have too."""
+    stated: Any = (data.get("shellExecution") or {}).get("exitCode")
+    if isinstance(stated, int):
+        return stated
+    told = _EXIT_STATUS.search(output[-100:])
+    return int(told[1]) if told else None
+
+
+def _yaml_text(value: str) -> str:
+    """Return a YAML string, plain, quoted or in a block, as one line."""
+    text = " ".join(re.sub(r"\A[|>][+-]?\n", "", value).split())
+    if text.startswith("'"):
+        return text[1:-1].replace("''", "'")
+    return as_text(lines.loads(text) or text) if text.startswith('"') else text

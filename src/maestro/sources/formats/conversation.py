@@ -1,0 +1,319 @@
+"""Facts out of a conversation, told turn by turn, whether it lies in lines, rows or a document."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from maestro import clock
+from maestro.model import (
+    COPY,
+    FIRST_HAND,
+    Edge,
+    Facts,
+    FileChange,
+    Node,
+    Refusal,
+    Step,
+    ToolCall,
+    ToolKind,
+    as_text,
+)
+from maestro.sources.formats import patches, tool_arguments
+from maestro.sources.formats.facts_builder import FactsBuilder, images_in, note, text_of, touch
+from maestro.sources.formats.line_reader import MISSHAPEN
+from maestro.sources.formats.usage import Usage, logged_cost
+
+UNKNOWN_MODEL = "unknown"
+Kinds = Mapping[str, ToolKind]
+T = TypeVar("T")
+
+_EXIT_STATUS = re.compile(r"(?:exit code:?|exited with code) (-?\d{1,9})")
+_EXIT_STATUS_REACH = 120  # agents put it in the first or the last line of a command's output
+
+
+class Outcome(Struct):
+    """How a tool call ended."""
+
+    output: Any = None  # text, or parts with text
+    failed: bool = False
+    exit_status: int | None = None  # one that is not 0 is a failure too
+    duration: int = 0  # if the log states it; else it is the time since the call
+    refusal: Refusal = ""
+    child: str = ""  # the node of the sub-agent that it started
+    created: bool | None = None  # whether an edit made its file, if the log tells
+    diff: Any = None  # a unified diff of the edit
+
+
+class Progress(Struct):
+    """What a conversation must remember in order to go on in a later scan."""
+
+    turns: dict[str, tuple[str, str]] = {}  # each node's latest call: its key and its model
+    waiting: dict[str, tuple[str, list[FileChange]]] = {}  # by tool id: its key, and its edits
+    known_files: set[str] = set()  # read or changed so far, so that writing one creates nothing
+    branch: str = ""
+
+
+class Conversation:
+    """Builds the facts of one unit. A reader says where it is, then what happened there.
+
+    Args:
+        source: The source's name.
+        kinds: What each of the agent's tools is, by name.
+        facts: What to add to.
+        text: Whether to keep messages, arguments, results and edits too.
+        progress: Where an earlier scan stopped.
+
+    Attributes:
+        node: The session or sub-agent that is speaking.
+        is_copy: Whether what follows was copied from the session that this one is a fork of.
+    """
+
+    node: Node
+
+    def __init__(
+        self, source: str, kinds: Kinds, facts: Facts, text: bool, progress: Progress | None = None
+    ) -> None:
+        self.source, self.kinds, self.facts, self.text = source, kinds, facts, text
+        self._builder = FactsBuilder(facts, text)
+        self.progress = progress or Progress()
+        self.time = self.position = 0
+        self.is_copy = False
+
+    def enter(self, id_: str, *, project: Any = "", parent: Any = "", started: int = 0) -> Node:
+        """Let a node speak, adding it if it is new."""
+        if id_ not in self.facts.nodes:
+            node = self.facts.nodes[id_] = Node(id_, self.source)
+            node.project, node.parent = as_text(project), as_text(parent)
+            node.started = node.ended = started
+            self.facts.began = self.facts.began or started
+        self.node = self.facts.nodes[id_]
+        return self.node
+
+    def entitle(self, title: Any, *, by_user: bool = False) -> None:
+        """Name the node."""
+        if title := as_text(title).strip():
+            if by_user:
+                self.node.user_title = title
+            else:
+                self.node.agent_title = title
+
+    def feed(self, records: Iterable[T], take: Callable[[T], object]) -> None:
+        """Take in records one by one. One of the wrong shape is a warning."""
+        for record in records:
+            self.position += 1
+            try:
+                take(record)
+            except MISSHAPEN:
+                note(self.facts, f"record {self.position} was skipped: it has an unexpected shape")
+
+    def at(self, time: Any) -> None:
+        """Move to a time, in milliseconds or ISO 8601. Without one, stay at the node's latest."""
+        self.time = moment(time) or self.node.ended
+        touch(self.node, self.time)
+
+    @property
+    def turn(self) -> tuple[str, str]:
+        """Return the key and the model of the node's latest call."""
+        return self.progress.turns.get(self.node.id) or ("", UNKNOWN_MODEL)
+
+    def say(self, role: str, content: Any) -> None:
+        """Add to the transcript, if one is being read."""
+        if self.text:
+            step = self.turn[0] if role in ("assistant", "thinking") else ""
+            self._builder.say(self.node.id, role, text_of(content).strip(), self.time, step)
+
+    def request(self, content: Any) -> None:
+        """Add what a person, or the agent above, asked for."""
+        if text := text_of(content).strip():
+            self._builder.prompt(self.node.id, text, self.time, self.position, images_in(content))
+
+    def compacted(self, summary: Any, *, automatic: bool = True) -> None:
+        """Note that the context was replaced by a summary."""
+        if self.is_copy:
+            self.say("summary", summary)
+        else:
+            text = text_of(summary)
+            self._builder.compacted(self.node.id, text, self.time, self.position, automatic)
+
+    def begin(self, key: str, model: Any) -> None:
+        """Say which call the replies and tool calls that follow belong to."""
+        self.progress.turns[self.node.id] = (key, as_text(model) or UNKNOWN_MODEL)
+
+    def call(
+        self, key: str, model: Any, usage: Usage, dollars: Any = None, *, aside: bool = False
+    ) -> Step:
+        """Add a model call, and begin its turn unless it is beside the conversation."""
+        step = self.facts.steps[key] = Step(
+            key=key,
+            node=self.node.id,
+            time=self.time,
+            model=as_text(model) or UNKNOWN_MODEL,
+            branch=self.progress.branch,
+            position=self.position,
+            input=usage.input,
+            output=usage.output,
+            cache_read=usage.cache_read,
+            cache_write=usage.cache_write,
+            reasoning=usage.reasoning,
+            cost=logged_cost(dollars),
+            rank=COPY if self.is_copy else FIRST_HAND,
+            aside=aside,
+        )
+        if not aside:
+            self.progress.turns[step.node] = (key, step.model)
+        return step
+
+    def call_without_usage(self, key: str, model: Any) -> Step:
+        """Add a call whose tokens the log lacks. It gets no model, lest it be priced at nothing."""
+        step = self.call(key, UNKNOWN_MODEL, Usage())
+        step.estimated = True
+        self.begin(key, model)
+        return step
+
+    def use_tool(self, id_: str, name: Any, args: Any, *, scope: str = "") -> None:
+        """Add a tool call of the present turn.
+
+        Args:
+            id_: What its result will be known by. Some providers start again from 0 in each reply.
+            name: The tool.
+            args: Its arguments.
+            scope: What makes the id unique and survives a fork, if the turn's key does not.
+        """
+        (turn, model), name = self.turn, as_text(name)
+        key = f"{scope or turn or self.node.id}/{id_}"
+        if key in self.facts.tools:
+            return
+        kind = self.kinds.get(name, "other")
+        self.facts.tools[key] = tool = ToolCall(
+            key=key,
+            node=self.node.id,
+            time=self.time,
+            model=model,
+            branch=self.progress.branch,
+            position=self.position,
+            name=name,
+            rank=COPY if self.is_copy else FIRST_HAND,
+            kind=kind,
+        )
+        self.progress.waiting[id_] = (key, self._planned_changes(kind, args))
+        if kind == "delegate":
+            label, agent, task = tool_arguments.delegation(args)
+            self.facts.edges.append(
+                Edge(tool.node, "", time=self.time, via=key, label=label, agent=agent, task=task)
+            )
+        if self.text:
+            self._builder.describe(tool, id_, args, turn)
+            tool.text.subject = tool_arguments.rare_subject(args) or tool.text.subject
+
+    def _planned_changes(self, kind: ToolKind, args: Any) -> list[FileChange]:
+        if kind == "read":
+            path = patches.absolute(tool_arguments.path_in(args), self.node.project)
+            self.progress.known_files.add(path)
+        if kind != "edit":
+            return []
+        changes = tool_arguments.changes(args, self.node.project)
+        for change in () if self.text else changes:
+            change.edit = None
+        return changes
+
+    def awaited(self, id_: str) -> ToolCall | None:
+        """Return the tool call with some id, if it has no result yet."""
+        key, _ = self.progress.waiting.get(id_, ("", None))
+        return self.facts.tools.get(key)
+
+    def tool_result(self, id_: str, outcome: Outcome) -> None:
+        """Pair a tool call with its outcome, and keep its edits if it succeeded."""
+        if id_ not in self.progress.waiting:
+            return
+        key, changes = self.progress.waiting.pop(id_)
+        tool = self.facts.tools[key]
+        failed = bool(outcome.failed or outcome.exit_status)
+        output, exit_status, images = "", outcome.exit_status, 0
+        if self.text:
+            output = text_of(outcome.output) or as_text(outcome.output or None)
+            images = images_in(outcome.output)
+        if failed and exit_status is None and tool.kind == "shell":
+            exit_status = exit_status_in(output)
+        tool.refusal = outcome.refusal if failed else ""
+        self._builder.answer(tool, (failed, exit_status, output), self.time, self.position, images)
+        tool.duration = outcome.duration or tool.duration
+        if changes and not failed:
+            self._keep_changes(tool, changes, outcome)
+        if tool.kind == "delegate":
+            edge = next(edge for edge in reversed(self.facts.edges) if edge.via == key)
+            edge.end, edge.refused = outcome.child, failed and not outcome.child
+
+    def _keep_changes(self, tool: ToolCall, changes: list[FileChange], outcome: Outcome) -> None:
+        for change in changes:
+            if outcome.created is not None:
+                change.operation = "create" if outcome.created else "modify"
+            elif change.operation == "create" and change.path in self.progress.known_files:
+                change.operation = "modify"
+            self.progress.known_files.add(change.path)
+            if change.edit and outcome.created:
+                change.edit.before = ""
+                if change.edit.replacements:  # some edit tools make a file that is missing
+                    change.edit.after = change.edit.replacements.pop()[1]
+            elif change.edit and outcome.diff and len(changes) == 1:
+                change.edit.hunks = patches.unified(outcome.diff)
+        self._builder.changed(tool, changes, self.time, self.position)
+
+    def reply(self, blocks: Any) -> None:
+        """Add a reply in the style of Anthropic's API: text, thinking and tool calls."""
+        for number, block in enumerate(blocks_of(blocks)):
+            if block.get("type") in ("tool_use", "toolCall"):
+                id_ = as_text(block.get("id")) or str(number)
+                self.use_tool(id_, block.get("name"), block.get("input", block.get("arguments")))
+            elif block.get("type") in ("thinking", "reasoning"):
+                self.say("thinking", block.get("thinking") or block.get("text"))
+            else:
+                self.say("assistant", block)
+
+    def mark_copies(self, last_position: int) -> None:
+        """Say that all up to a position was copied, for logs that tell so only afterwards."""
+        records: list[Step | ToolCall] = [*self.facts.steps.values(), *self.facts.tools.values()]
+        for record in records:
+            if record.position <= last_position:
+                record.rank = COPY
+        self.facts.compactions = [c for c in self.facts.compactions if c.position > last_position]
+
+    def hide_copied_agent(self) -> None:
+        """Leave a sub-agent out of trees if a fork copied it and it has done nothing since."""
+        ranks = {step.rank for step in self.facts.steps.values()}
+        self.node.hidden = bool(self.node.parent) and ranks == {COPY}
+
+
+def moment(time: Any) -> int:
+    """Return a time given in milliseconds or ISO 8601; 0 if it is neither."""
+    if isinstance(time, int | float):
+        return int(time) if 0 < time < clock.LATEST else 0
+    return clock.parse(time)
+
+
+def fields_of(value: Any) -> dict[str, Any]:
+    """Return a value that should be an object; an empty one if it is anything else."""
+    return value if isinstance(value, dict) else {}
+
+
+def blocks_of(content: Any) -> list[dict[str, Any]]:
+    """Return a message's content, which may be bare text, as a list of blocks."""
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    blocks = content if isinstance(content, list) else ()
+    return [block for block in blocks if isinstance(block, dict)]
+
+
+def inside(tag: str, text: str) -> str | None:
+    """Return what a tag encloses, from its first opening to its last closing."""
+    opening = re.search(rf"<{tag}(?: [^<>]*)?>", text)
+    end = text.rfind(f"</{tag}>")
+    return text[opening.end() : end] if opening and end >= opening.end() else None
+
+
+def exit_status_in(output: str) -> int | None:
+    """Return the exit status that an agent added to a command's output."""
+    ends = f"{output[:_EXIT_STATUS_REACH]}\n{output[-_EXIT_STATUS_REACH:]}"
+    statuses = _EXIT_STATUS.findall(ends)
+    return int(statuses[-1]) if statuses else None

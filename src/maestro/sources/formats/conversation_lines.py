@@ -1,0 +1,40 @@
+"""A conversation that is logged as JSON lines."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from maestro.model import Facts
+from maestro.sources.formats.conversation import Conversation, Progress
+from maestro.sources.formats.line_reader import LineReader
+
+Row = dict[str, Any]
+
+
+class Cursor(msgspec.Struct):
+    """What must be remembered from one line to the next. Readers add fields of their own."""
+
+    progress: Progress = msgspec.field(default_factory=Progress)
+    session: str = ""
+
+
+State = TypeVar("State", bound=Cursor)
+
+
+class ConversationReader(LineReader[Row, State]):
+    """Tells a log's rows to a ``Conversation``, which is ``talk``."""
+
+    decoder = msgspec.json.Decoder(Row)
+
+    def __init__(self, path: str, facts: Facts, text: bool = False) -> None:
+        super().__init__(path, facts, text)
+        self.talk = Conversation(self.source, self.tool_kinds, facts, text, self.state.progress)
+
+    def feed(self, row: Row, position: int) -> None:
+        """Take in one record."""
+        self.talk.position = position
+        self.take(row)
+
+    def take(self, row: Row) -> None:
+        """Tell what a row says."""
+        raise NotImplementedError

@@ -1,0 +1,142 @@
+"""Agents' SQLite databases, read while the agent writes to them. A unit is one session."""
+
+import contextlib
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from maestro import paths
+from maestro.errors import MaestroError
+from maestro.model import Notice
+from maestro.sources.api import Unit
+
+# Yields a row for each session, the latest first: its id, its number of messages, and then
+# anything that changes when the session does.
+Lister = Callable[[sqlite3.Connection], Iterable[tuple[Any, ...]]]
+
+_LISTING_VERSION = 1
+_PATIENCE_SECONDS = 0.5
+_BYTES_PER_MESSAGE = 4000  # only to share out work
+_SETTLING_NANOSECONDS = 2 * 10**9  # a file's time may not show a write that follows within this
+_WAL_FLAG = slice(18, 20)  # in the file's header, these bytes are 2 for write-ahead logging
+
+
+class _Listing(msgspec.Struct):
+    """A database's sessions, kept so that an unchanged database need not be opened."""
+
+    version: int = _LISTING_VERSION
+    stamp: str = ""
+    sessions: list[tuple[str, str, int]] = []  # id, fingerprint, size
+
+
+@contextlib.contextmanager
+def opened(path: str) -> Iterator[sqlite3.Connection]:
+    """Give one consistent view of a database, in which nothing can be written.
+
+    Raises:
+        OSError: The file cannot be read.
+        MaestroError: It is locked, damaged or of an unknown layout.
+    """
+    before, at_rest = paths.stamp(path), _is_at_rest(path)
+    address = Path(path).as_uri() + ("?immutable=1" if at_rest else "?mode=ro")
+    try:
+        db = sqlite3.connect(address, uri=True, timeout=_PATIENCE_SECONDS, isolation_level=None)
+        with contextlib.closing(db):
+            db.text_factory = lambda data: data.decode(errors="replace")
+            db.execute("BEGIN")
+            yield db
+    except sqlite3.Error as error:
+        raise MaestroError(_explain(error)) from None
+    if at_rest and paths.stamp(path) != before:
+        raise MaestroError("the database changed while it was read; the next command tries again")
+
+
+def _is_at_rest(path: str) -> bool:
+    """Tell whether a database that keeps a write-ahead log has none, so no program has it open.
+
+    Opened in the usual way, it would gain two files that a reader cannot remove again.
+    """
+    if os.path.exists(os.path.realpath(path) + "-wal"):
+        return False
+    with open(path, "rb") as file:
+        return file.read(_WAL_FLAG.stop)[_WAL_FLAG] == b"\2\2"
+
+
+def _explain(error: sqlite3.Error) -> str:
+    if "locked" in str(error):
+        return "the database is locked; the next command tries again"
+    if str(error).startswith("no such "):
+        return f"the database has an unknown layout ({error})"
+    return f"the database is damaged or out of reach ({error})"
+
+
+def tables(db: sqlite3.Connection) -> set[str]:
+    """Return the names of a database's tables."""
+    return {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def records(db: sqlite3.Connection, query: str, *values: object) -> list[dict[str, Any]]:
+    """Return rows by their columns' names, for tables that gain columns between versions."""
+    rows = db.execute(query, values)
+    names = [column[0] for column in rows.description]
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def discover(path: str, source: str, lister: Lister, problems: list[Notice]) -> list[Unit]:
+    """Return a database's sessions. If it cannot be listed, warn, and give those last seen."""
+    store = paths.home("databases", f"{source}-{zlib.crc32(os.fsencode(path)):08x}.json")
+    listing = _recall(store)
+    stamps = [stamp for stamp in map(paths.stamp, (path, os.path.realpath(path) + "-wal")) if stamp]
+    if listing.stamp != " ".join(stamps):
+        newest = max(map(paths.modified_in, stamps), default=0)
+        is_settled = time.time_ns() - newest > _SETTLING_NANOSECONDS
+        try:
+            listing.sessions = _list(path, lister)
+        except (MaestroError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            problems.append(Notice(f"cannot be read: {cause}", path))
+        else:
+            listing.stamp = " ".join(stamps) if is_settled else ""
+            _remember(store, listing)
+    return [Unit(path, source, mark, id_, size) for id_, mark, size in listing.sessions]
+
+
+def identify(target: str, source: str, lister: Lister) -> list[Unit]:
+    """Return the sessions of a database that a user named, the latest first; none if it is foreign."""
+    try:
+        return [Unit(target, source, mark, id_, size) for id_, mark, size in _list(target, lister)]
+    except (MaestroError, OSError):
+        return []
+
+
+def _list(path: str, lister: Lister) -> list[tuple[str, str, int]]:
+    marks: dict[str, int] = {}
+    sizes: dict[str, int] = {}
+    with opened(path) as db:
+        for row in lister(db):  # a session may have a row in each of several layouts
+            id_ = str(row[0])
+            marks[id_] = zlib.crc32(repr(row).encode(), marks.get(id_, 0))
+            sizes[id_] = row[1] * _BYTES_PER_MESSAGE
+    return [(id_, f"{mark:08x}", sizes[id_]) for id_, mark in marks.items()]
+
+
+def _recall(store: str) -> _Listing:
+    with contextlib.suppress(OSError, msgspec.DecodeError), open(store, "rb") as file:
+        listing = msgspec.json.decode(file.read(), type=_Listing)
+        if listing.version == _LISTING_VERSION:
+            return listing
+    return _Listing()
+
+
+def _remember(store: str, listing: _Listing) -> None:
+    with contextlib.suppress(OSError):
+        paths.make_private(paths.home())
+        paths.make_private(os.path.dirname(store))
+        with paths.replacing(store) as file:
+            file.write(msgspec.json.encode(listing))

@@ -1,0 +1,67 @@
+"""What a tool's arguments say. Agents give the same few things many names."""
+
+from typing import Any
+
+from maestro.model import Edit, FileChange
+from maestro.sources.formats import patches
+from maestro.sources.formats.tool_calls import subject_of
+
+_PATH = ("path", "filePath", "file_path", "target_file")
+_CONTENT = ("content", "contents", "file_text")
+_OLD = ("oldString", "old_string", "old_str", "oldText", "old_text", "before")
+_NEW = ("newString", "new_string", "new_str", "newText", "new_text", "after")
+_EVERYWHERE = ("replaceAll", "replace_all", "change_all")
+_PATCH = ("patchText", "patch", "input")
+_TASK = ("prompt", "task", "instructions", "message")
+_AGENT = ("subagent_type", "agent_type", "agent")
+# What a call is about, by the names that ``subject_of`` does not know. The plural ones are lists.
+_RARE_SUBJECTS = (
+    *("commands", "files", "queries", "requests"),
+    *("regex", "search_term", "glob_pattern", "task", "instructions", "patchText"),
+)
+
+
+def _first(args: Any, names: tuple[str, ...]) -> str | None:
+    """Return the first of some arguments that is text."""
+    if isinstance(args, dict):
+        for name in names:
+            if isinstance(value := args.get(name), str):
+                return value
+    return None
+
+
+def path_in(args: Any) -> str:
+    """Return the file that a tool is asked to read or change."""
+    return _first(args, _PATH) or ""
+
+
+def rare_subject(args: Any) -> str:
+    """Return what a call is about if an uncommon argument says so; a line for each of several."""
+    for name in _RARE_SUBJECTS if isinstance(args, dict) else ():
+        if value := args.get(name):
+            return "\n".join(map(subject_of, value if isinstance(value, list) else [value]))
+    return ""
+
+
+def delegation(args: Any) -> tuple[str, str, str]:
+    """Return a sub-agent's label, its kind and its task."""
+    label = _first(args, ("description",))
+    return label or "", _first(args, _AGENT) or "", _first(args, _TASK) or ""
+
+
+def changes(args: Any, folder: str) -> list[FileChange]:
+    """Return what an edit tool is asked to do: write a file, replace text or apply a patch."""
+    path = path_in(args)
+    if not path:
+        patch = args if isinstance(args, str) else _first(args, _PATCH)
+        return list(patches.patch(patch, folder)) if patch else []
+    content = _first(args, _CONTENT)
+    if content is not None:
+        return [patches.change(path, folder, "create", Edit(after=content))]
+    edits = args["edits"] if isinstance(args.get("edits"), list) else [args]
+    replacements = [
+        (_first(edit, _OLD) or "", new, any(map(edit.get, _EVERYWHERE)))
+        for edit in edits
+        if (new := _first(edit, _NEW)) is not None
+    ]
+    return [patches.change(path, folder, "modify", Edit(replacements=replacements))]

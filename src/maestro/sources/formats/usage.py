@@ -1,0 +1,81 @@
+"""Tokens and costs as agents log them, checked and made disjoint."""
+
+from typing import Any, NamedTuple
+
+from maestro.model import NANO, Step
+
+_MOST_TOKENS = 10**11
+_MOST_DOLLARS = 10**6
+
+
+class Usage(NamedTuple):
+    """Disjoint token counts. ``reasoning`` is a part of ``output``."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+
+    def less(self, parts: "list[Usage]") -> "Usage":
+        """Return what is left of a sum once some of its parts are taken out."""
+        left = Usage(
+            *(max(whole - sum(rest), 0) for whole, *rest in zip(self, *parts, strict=True))
+        )
+        return left._replace(reasoning=min(left.reasoning, left.output))
+
+
+def count(value: Any) -> int:
+    """Return a logged count, of which a missing or null one is 0.
+
+    Raises:
+        ValueError: It is no count.
+    """
+    if type(value) is int and 0 <= value <= _MOST_TOKENS:
+        return value
+    if value is None:
+        return 0
+    if isinstance(value, float) and 0 <= value <= _MOST_TOKENS:
+        return round(value)
+    raise ValueError("not a count")
+
+
+def usage_in(fields: Any, names: tuple[str, ...], *, cache_in_input: bool = False) -> Usage:
+    """Read an agent's record of usage.
+
+    Args:
+        fields: The record.
+        names: What it calls input, output, cache read, cache write and, if it has it, reasoning.
+        cache_in_input: Whether its input holds both cache figures.
+
+    Raises:
+        ValueError: A figure is no count.
+    """
+    logged = Usage(*(count(fields.get(name)) for name in names))
+    cached = logged.cache_read + logged.cache_write if cache_in_input else 0
+    return logged._replace(
+        input=max(logged.input - cached, 0), reasoning=min(logged.reasoning, logged.output)
+    )
+
+
+def usage_of(step: Step) -> Usage:
+    """Return a call's tokens."""
+    return Usage(step.input, step.output, step.cache_read, step.cache_write, step.reasoning)
+
+
+def logged_cost(dollars: Any) -> int | None:
+    """Return an agent's own estimate in nanodollars. Agents log 0 when they know no price."""
+    is_amount = isinstance(dollars, int | float) and 0 < dollars < _MOST_DOLLARS
+    return round(dollars * NANO) or None if is_amount else None
+
+
+def share(total: Usage, steps: list[Step]) -> None:
+    """Add an even share of one logged sum to each of its calls, so that they add up exactly."""
+    for number, step in enumerate(steps):
+        part = Usage(*((figure + number) // len(steps) for figure in total))
+        step.input += part.input
+        step.output += part.output
+        step.cache_read += part.cache_read
+        step.cache_write += part.cache_write
+        step.reasoning = min(step.reasoning + part.reasoning, step.output)
+        step.estimated = step.summed = True

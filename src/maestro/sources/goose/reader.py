@@ -1,0 +1,200 @@
+"""A Goose session. The ledger says what was billed, and the messages what was said and done."""
+
+import re
+import sqlite3
+from collections import Counter, defaultdict
+
+from maestro.model import FIRST_HAND, Facts, Step, as_text
+from maestro.sources.formats import lines
+from maestro.sources.formats.conversation import Conversation, Kinds, Outcome, blocks_of, moment
+from maestro.sources.formats.facts_builder import text_of
+from maestro.sources.formats.usage import count, usage_in, usage_of
+from maestro.sources.goose import tables
+from maestro.sources.goose.tables import Row
+
+KINDS: Kinds = {
+    **dict.fromkeys(("read", "read_image"), "read"),
+    **dict.fromkeys(("tree", "analyze"), "search"),
+    **dict.fromkeys(("write", "edit"), "edit"),
+    **dict.fromkeys(("shell", "developer__shell"), "shell"),
+    "delegate": "delegate",
+}
+_USAGE = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+_SECOND = 1000
+_SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:-]*(\s|\Z)")
+_SUBAGENT_PREAMBLE = re.compile(r"\ASubagent ID: [^\n]*\n")
+_PLACEHOLDER_TITLES = ("CLI Session", "New Chat", "Delegated task")
+
+
+class GooseReader:
+    """Reads one session.
+
+    Args:
+        db: The database.
+        source: The source's name.
+        text: Whether to read messages, arguments and results too.
+    """
+
+    def __init__(self, db: sqlite3.Connection, source: str, text: bool) -> None:
+        self.db, self.talk = db, Conversation(source, KINDS, Facts(), text)
+        self._has_ledger = False
+        # The ledger's calls that no message has claimed yet, by their input and output.
+        self._unclaimed: dict[tuple[int, int], list[Step]] = defaultdict(list)
+        self._compactions: list[Step] = []
+        self._in_second: Counter[int] = Counter()
+
+    def read(self, id_: str) -> Facts:
+        """Return what the database says of a session."""
+        talk = self.talk
+        for session in tables.session(self.db, id_):
+            self._enter(session)
+            ledger = tables.calls(self.db, id_)
+            self._has_ledger = ledger is not None
+            talk.feed(ledger or (), self._own_call)
+            talk.position = 0
+            talk.feed(tables.messages(self.db, id_), self._message)
+            talk.is_copy = False
+            for step in self._compactions:  # their summaries were not found
+                talk.at(step.time)
+                talk.compacted("")
+            talk.feed([session], self._before_the_ledger)
+        return talk.facts
+
+    def _enter(self, session: Row) -> None:
+        created = as_text(session.get("created_at"))
+        is_child = session.get("session_type") == "sub_agent"
+        self.talk.enter(
+            as_text(session["id"]),
+            project=session.get("working_dir"),
+            parent=session.get("parent_session_id") if is_child else "",
+            started=moment(created + "Z") or moment(created),  # SQLite's own times are in UTC
+        )
+        title = session.get("name") or session.get("description")
+        if title not in _PLACEHOLDER_TITLES:
+            self.talk.entitle(title, by_user=bool(session.get("user_set_name")))
+
+    def _call(self, row: Row) -> Step:
+        talk, seconds = self.talk, count(row["created_timestamp"])
+        talk.at(seconds * _SECOND)
+        key = f"goose/{row['session_id']}/{seconds}/{row['id']}"  # ids repeat between machines
+        usage = usage_in(row, _USAGE, cache_in_input=True)
+        return talk.call(key, row.get("model"), usage, row.get("cost"), aside=True)
+
+    def _own_call(self, row: Row) -> None:
+        """Add a row of the ledger, as beside the conversation until a message claims it."""
+        step = self._call(row)
+        if row.get("is_compaction"):
+            self._compactions.append(step)
+        else:
+            self._unclaimed[count(row["input_tokens"]), count(row["output_tokens"])].append(step)
+
+    def _message(self, row: Row) -> None:
+        talk, content = self.talk, lines.loads(row["content_json"])
+        if not isinstance(content, list):
+            raise ValueError("the content is damaged")
+        blocks, metadata = blocks_of(content), lines.loads(row.get("metadata_json") or "{}") or {}
+        time = self._time_of(row)
+        talk.at(time)
+        if row["role"] == "assistant":
+            self._claim_call(row, metadata)
+            talk.at(time)
+            self._assistant(row, blocks, metadata)
+        else:
+            self._user(blocks, metadata)
+
+    def _time_of(self, row: Row) -> int:
+        """Return a message's time. Those of one second are set a millisecond apart, to keep order."""
+        second = count(row["created_timestamp"]) * _SECOND
+        self._in_second[second] += 1
+        return second + min(self._in_second[second], _SECOND) - 1 if second else 0
+
+    def _claim_call(self, row: Row, metadata: Row) -> None:
+        """Find a reply's call. A fork copies the replies, but not the ledger."""
+        talk, usage = self.talk, metadata.get("usage")
+        is_older = talk.time < talk.node.started
+        if not usage or not self._has_ledger:  # a further tool of the same reply, or Goose's words
+            talk.is_copy = talk.is_copy or is_older
+            return
+        figures = (count(usage.get("inputTokens")), count(usage.get("outputTokens")))
+        time, own = talk.time, self._unclaimed[figures]
+        talk.is_copy = is_older or not own
+        if not talk.is_copy:
+            step = own.pop(0)
+        elif origin := tables.call_behind(self.db, row["message_id"], figures):
+            if origin["session_id"] == talk.node.id:  # the session repeats a message of its own
+                return
+            step = self._call(origin)
+        else:
+            talk.begin(
+                as_text(row["message_id"]), (metadata.get("inference") or {}).get("requestedModel")
+            )
+            return
+        step.time, step.position, step.aside = time, talk.position, False
+        step.duration = count(usage.get("elapsedMs"))
+        talk.begin(step.key, step.model)
+
+    def _assistant(self, row: Row, blocks: list[Row], metadata: Row) -> None:
+        talk = self.talk
+        for block in blocks:
+            if block.get("type") == "toolRequest":
+                call = (block.get("toolCall") or {}).get("value") or {}
+                scope = as_text(row.get("message_id")) or f"goose/{talk.time}"
+                name = call.get("name") or "unknown"
+                talk.use_tool(as_text(block["id"]), name, call.get("arguments"), scope=scope)
+            elif block.get("type") == "thinking":
+                talk.say("thinking", block.get("thinking"))
+            else:
+                talk.say("assistant" if metadata.get("userVisible", True) else "system", block)
+
+    def _user(self, blocks: list[Row], metadata: Row) -> None:
+        talk = self.talk
+        for block in blocks:
+            if block.get("type") == "toolResponse":
+                tool = talk.awaited(id_ := as_text(block["id"]))
+                talk.tool_result(id_, _outcome(block.get("toolResult") or {}))
+                if tool:
+                    tool.duration = max(talk.time // _SECOND - tool.time // _SECOND, 0) * _SECOND
+        text = text_of(blocks).strip()
+        if not text or _SLASH_COMMAND.match(text):
+            return
+        if metadata.get("userVisible", True):
+            talk.request(_SUBAGENT_PREAMBLE.sub("", text) if talk.node.parent else text)
+        elif self._is_summary(metadata):
+            self._compactions.pop(0).position = talk.position
+            talk.is_copy = False
+            talk.compacted(text)
+        else:
+            talk.say("system", text)
+
+    def _is_summary(self, metadata: Row) -> bool:
+        """Tell whether hidden text is what the next compaction of the ledger wrote."""
+        if metadata.get("turnContext") or not self._compactions:
+            return False
+        return self.talk.time >= self._compactions[0].time - _SECOND
+
+    def _before_the_ledger(self, session: Row) -> None:
+        """Count what the session's totals hold beyond its ledger, which earlier versions lack."""
+        talk = self.talk
+        total = usage_in(session, tuple(f"accumulated_{n}" for n in _USAGE), cache_in_input=True)
+        own = (step for step in talk.facts.steps.values() if step.rank == FIRST_HAND)
+        left = total.less([usage_of(step) for step in own])
+        if left.output:
+            config = lines.loads(session.get("model_config_json") or "{}") or {}
+            talk.at(talk.node.started)
+            key = f"goose/{talk.node.id}/{talk.node.started}/sum"
+            step = talk.call(key, config.get("model_name"), left, aside=True)
+            step.summed = step.estimated = True
+
+
+def _outcome(result: Row) -> Outcome:
+    value = result.get("value") or {}
+    if not isinstance(value, dict):  # earlier versions give the content alone
+        value = {"content": value}
+    details = value.get("structuredContent")
+    exit_status = details.get("exit_code") if isinstance(details, dict) else None
+    return Outcome(
+        output=result.get("error") or value.get("content"),
+        failed=result.get("status") != "success" or bool(value.get("isError")),
+        exit_status=exit_status if isinstance(exit_status, int) else None,
+        child=as_text((value.get("_meta") or {}).get("subagent_session_id")),
+    )

@@ -1,0 +1,157 @@
+"""Kimi Code's wire log. Most things are in it several times; the loop's events are what is read."""
+
+import os
+from functools import cached_property
+from typing import ClassVar
+
+from msgspec import field
+
+from maestro.model import Step, as_text
+from maestro.sources.formats import lines
+from maestro.sources.formats.conversation import Kinds, Outcome, moment
+from maestro.sources.formats.conversation_lines import ConversationReader, Cursor, Row
+from maestro.sources.formats.usage import count, usage_in
+from maestro.sources.kimi import SOURCE, session_folder
+
+_USAGE = ("inputOther", "output", "inputCacheRead", "inputCacheCreation")
+_MAIN = "main"
+_QUIET = (
+    *("metadata", "agent.", "context.", "file_history.", "llm.", "permission.", "plugin."),
+    *("profile.", "prompt.", "runtime.", "subagent.", "token_counting.", "turn.", "usage."),
+)
+
+
+class State(Cursor):
+    """What must be remembered from one line to the next."""
+
+    step: str = ""  # the call that has begun and not yet ended
+    step_time: int = 0
+    step_position: int = 0
+    children: dict[str, str] = field(
+        default_factory=dict
+    )  # by the id of the tool call that started each
+
+
+class KimiReader(ConversationReader[State]):
+    """Reads the log of a session's main agent, or of a sub-agent."""
+
+    source = "kimi"
+    state_type = State
+    tool_kinds: ClassVar[Kinds] = {
+        **dict.fromkeys(("Read", "ReadMediaFile"), "read"),
+        **dict.fromkeys(("Grep", "Glob"), "search"),
+        **dict.fromkeys(("Write", "Edit"), "edit"),
+        **dict.fromkeys(("WebSearch", "FetchURL"), "web"),
+        "Bash": "shell",
+        "TaskOutput": "wait",
+        "Agent": "delegate",
+    }
+
+    @staticmethod
+    def is_record(value: Row) -> bool:
+        """Tell a whole record from an object inside a torn one."""
+        return "type" in value and "time" in value
+
+    @cached_property
+    def _session(self) -> Row:
+        return lines.load_file(*SOURCE.companions(self.path))
+
+    def _node_of(self, agent: str) -> str:
+        session = os.path.basename(session_folder(self.path))
+        return session if agent == _MAIN else f"{session}:{agent}"
+
+    def _start(self) -> None:
+        agent = os.path.basename(os.path.dirname(self.path))
+        self.state.session = self._node_of(agent)
+        node = self.talk.enter(self.state.session, project=self._session.get("cwd"))
+        self.facts.began = moment(self._session.get("createdAt"))
+        if agent == _MAIN:
+            node.started = self.facts.began
+            return
+        described = (self._session.get("agents") or {}).get(agent) or {}
+        node.parent = self._node_of(as_text(described.get("parentAgentId")) or _MAIN)
+        node.agent = as_text((described.get("labels") or {}).get("profileName"))
+
+    def take(self, row: Row) -> None:
+        """Tell what a row says."""
+        kind, talk = as_text(row.get("type")), self.talk
+        if not self.state.session:
+            self._start()
+        talk.enter(self.state.session)
+        talk.at(row.get("time"))
+        if kind == "context.append_loop_event":
+            self._event(row["event"])
+        elif kind == "llm.request":
+            talk.begin(talk.turn[0], row.get("model"))  # other rows have only an alias
+        elif kind == "usage.record" and self.state.step and self.state.step not in self.facts.steps:
+            self._call(row)  # its step ends only after its tools, so never if the agent is killed
+        elif kind in ("turn.prompt", "turn.steer"):
+            is_asked = talk.node.parent or (row.get("origin") or {}).get("kind") == "user"
+            if is_asked:
+                talk.request(row.get("input"))
+        elif kind == "context.append_message":
+            if (row["message"].get("origin") or {}).get("kind") == "injection":
+                talk.say("system", row["message"].get("content"))
+        elif kind == "context.apply_compaction":
+            talk.compacted(row.get("summary"))
+        elif kind == "subagent.spawned":
+            child = self._node_of(as_text(row["subagentId"]))
+            self.state.children[as_text(row.get("parentToolCallId"))] = child
+        elif kind == "forked":
+            talk.mark_copies(talk.position)  # this row ends the part that was copied
+        elif not kind.startswith(_QUIET):
+            self.unknown(kind)
+
+    def _event(self, event: Row) -> None:
+        kind, talk, state = event.get("type"), self.talk, self.state
+        if kind == "step.begin":
+            state.step = as_text(event["uuid"])
+            state.step_time, state.step_position = talk.time, talk.position
+            talk.begin(state.step, talk.turn[1])
+        elif kind == "content.part":
+            talk.say("thinking", event["part"].get("think"))
+            talk.say("assistant", event["part"].get("text"))
+        elif kind == "tool.call":
+            self._tool_call(event)
+        elif kind == "tool.result":
+            id_, result = as_text(event.get("toolCallId")), event.get("result") or {}
+            outcome = Outcome(
+                output=result.get("output"),
+                failed=bool(result.get("isError")),
+                duration=count(result.get("durationMs")),
+                child=state.children.pop(id_, ""),
+            )
+            talk.tool_result(id_, outcome)
+        elif kind == "step.end":
+            self._step_ended(event)
+
+    def _tool_call(self, event: Row) -> None:
+        args, name = event.get("args"), as_text(event.get("name"))
+        absolute = (event.get("display") or {}).get("path")
+        if absolute and isinstance(args, dict) and "path" in args:
+            args["path"] = absolute
+        self.talk.use_tool(as_text(event.get("toolCallId")), name, args)
+
+    def _step_ended(self, event: Row) -> None:
+        state = self.state
+        if state.step != event["uuid"]:  # its beginning was lost
+            state.step = as_text(event["uuid"])
+            state.step_time, state.step_position = self.talk.time, self.talk.position
+        if event.get("usage"):
+            waits = (event.get("llmFirstTokenLatencyMs"), event.get("llmStreamDurationMs"))
+            self._call(event).duration = sum(map(count, waits))
+        state.step = ""
+
+    def _call(self, holder: Row) -> Step:
+        step = self.talk.call(self.state.step, self.talk.turn[1], usage_in(holder["usage"], _USAGE))
+        step.time, step.position = self.state.step_time, self.state.step_position
+        return step
+
+    def finish(self) -> None:
+        """Take the title from the session's state."""
+        if not self.state.session:
+            return
+        node, title = self.talk.enter(self.state.session), as_text(self._session.get("title"))
+        self.talk.hide_copied_agent()
+        if not node.parent and not title.startswith("Fork: session_"):
+            self.talk.entitle(title, by_user=bool(self._session.get("isCustomTitle")))

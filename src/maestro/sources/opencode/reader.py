@@ -1,0 +1,249 @@
+"""OpenCode's messages, of any layout, as a conversation."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from maestro.model import NANO, Facts, Step, as_text
+from maestro.sources.formats.conversation import Conversation, Kinds, Outcome, moment
+from maestro.sources.formats.facts_builder import note
+from maestro.sources.formats.line_reader import MISSHAPEN
+from maestro.sources.formats.lines import loads
+from maestro.sources.formats.usage import Usage, count, usage_of
+from maestro.sources.opencode import rows
+from maestro.sources.opencode.rows import Message, Metadata, Part, Tokens
+
+KINDS: Kinds = {
+    "read": "read",
+    **dict.fromkeys(("grep", "glob", "list", "codesearch", "lsp"), "search"),
+    **dict.fromkeys(("write", "edit", "multiedit", "patch", "apply_patch"), "edit"),
+    **dict.fromkeys(("bash", "shell"), "shell"),
+    **dict.fromkeys(("task", "subagent"), "delegate"),
+    **dict.fromkeys(("webfetch", "websearch"), "web"),
+}
+_ARGUMENTS_MATTER = ("edit", "delegate")  # even when no text is read
+_PLACEHOLDER_TITLE = re.compile(r"(New|Child) session - \d{4}-")
+_AGENT_SUFFIX = re.compile(r" \(@(\S+) subagent\)$")
+_SUBAGENT_PREAMBLE = re.compile(r"\AYou are a subagent[^\n]*\n")
+_NO_METADATA = Metadata()
+
+
+class OpenCodeReader:
+    """Reads one session.
+
+    Args:
+        source: The source's name.
+        text: Whether to read messages, arguments, results and diffs too.
+    """
+
+    def __init__(self, source: str, text: bool) -> None:
+        self.talk = Conversation(source, KINDS, Facts(), text)
+        self._read_in_version_1: set[tuple[str, int]] = set()  # an upgrade repeats these
+        self._billed: list[Step] = []  # the calls that version 2 has in the session's totals
+        self._is_fork = False
+        self._compaction_is_automatic = True
+
+    def warn(self, message: str) -> None:
+        """Add a warning about the session."""
+        note(self.talk.facts, message)
+
+    def finish(self) -> Facts:
+        """Return all that was read."""
+        if self.talk.facts.nodes:
+            self.talk.hide_copied_agent()  # Kilo's fork copies the child sessions too
+        return self.talk.facts
+
+    def _enter(self, session: dict[str, Any]) -> None:
+        node = self.talk.enter(
+            as_text(session["id"]),
+            project=session.get("directory"),
+            parent=session.get("parent_id"),
+            started=moment(session.get("time_created")),
+        )
+        title = as_text(session.get("title"))
+        if node.parent:
+            suffix = _AGENT_SUFFIX.search(title)
+            node.agent = suffix[1] if suffix else as_text(session.get("agent"))
+            node.label = _AGENT_SUFFIX.sub("", title)
+        elif not _PLACEHOLDER_TITLE.match(title):
+            self.talk.entitle(title)
+
+    def version_1(
+        self, session: dict[str, Any], messages: Iterable[tuple[bytes, list[bytes]]]
+    ) -> None:
+        """Read a session of version 1, given each message with its parts."""
+        self._enter(session)
+        self.talk.feed(messages, self._message_1)
+
+    def _message_1(self, row: tuple[bytes, list[bytes]]) -> None:
+        talk, message, parts = self.talk, rows.decode(rows.MESSAGE, row[0]), self._parts(row[1])
+        self._read_in_version_1.add((message.role, message.time.created))
+        talk.at(message.time.created)
+        talk.is_copy = talk.time < talk.node.started  # a fork names no origin, but keeps the times
+        if message.role == "user":
+            self._user_parts(parts)
+        elif message.role == "assistant":
+            # In Kilo, a message that ran a sub-agent has the child's cost inside its own.
+            costs = [part.cost or 0 for part in parts if part.type == "step-finish"]
+            message.cost = sum(costs) if costs else message.cost
+            was_answered = any(part.type == "step-start" for part in parts)
+            self._assistant(message, parts, was_answered)
+
+    def _parts(self, encoded: list[bytes]) -> list[Part]:
+        parts = []
+        for data in encoded:
+            try:
+                parts.append(rows.decode(rows.PART, data))
+            except MISSHAPEN:
+                self.warn(f"a part of record {self.talk.position} is damaged and was skipped")
+        return parts
+
+    def _user_parts(self, parts: list[Part]) -> None:
+        said = []
+        for part in parts:
+            if part.type == "compaction":
+                self._compaction_is_automatic = part.auto
+            elif part.type == "subtask":
+                said.append(part.prompt)
+            elif part.type == "text" and part.synthetic:
+                self.talk.say("system", loads(part.text))
+            elif part.type == "text":
+                said.append(loads(part.text))
+        self.talk.request(said)
+
+    def version_2(
+        self, session: dict[str, Any], messages: Iterable[tuple[str, int, bytes]]
+    ) -> None:
+        """Read a session of version 2, given each row's type, whether it is a copy, and its JSON."""
+        self._enter(session)
+        self._is_fork = bool(session.get("fork_session_id"))
+        self.talk.feed(messages, self._message_2)
+        self.talk.feed([session], self._remainder)
+
+    def _message_2(self, row: tuple[str, int, bytes]) -> None:
+        kind, has_id_of_copy, data = row
+        if kind not in ("user", "assistant", "compaction", "synthetic", "system"):
+            return
+        talk, message = self.talk, rows.decode(rows.MESSAGE, data)
+        talk.at(message.time.created)
+        talk.is_copy = bool(has_id_of_copy) or talk.time < talk.node.started
+        if (kind, message.time.created) in self._read_in_version_1:
+            step = talk.facts.steps.get(_key(message))
+        elif kind == "assistant":
+            step = self._assistant(message, message.content, bool(message.content))
+        elif kind == "compaction":
+            step = self._call(message, aside=True)
+            talk.compacted(loads(message.summary), automatic=message.reason != "manual")
+        elif kind == "user":
+            is_child = bool(talk.node.parent)
+            talk.request(_SUBAGENT_PREAMBLE.sub("", message.text) if is_child else message.text)
+            return
+        else:
+            talk.say("system", message.text)
+            return
+        if step and not (self._is_fork and talk.is_copy):
+            self._billed.append(step)
+
+    def _remainder(self, session: dict[str, Any]) -> None:
+        """Count what the session's totals hold beyond its messages: the call that made its title."""
+        names = ("input", "output", "cache_read", "cache_write", "reasoning")
+        total = Usage(*(count(session.get(f"tokens_{name}")) for name in names))
+        total = total._replace(output=total.output + total.reasoning)
+        left = total.less([usage_of(step) for step in self._billed])
+        if not any(left):
+            return
+        talk = self.talk
+        talk.is_copy = False
+        talk.at(self._billed[0].time if self._billed else talk.node.started)
+        dollars = (session.get("cost") or 0) - sum(step.cost or 0 for step in self._billed) / NANO
+        # Titles come from a smaller model, which the log does not name.
+        step = talk.call(f"{talk.node.id}/remainder", "", left, round(dollars, 7), aside=True)
+        step.summed = True
+
+    def _call(self, message: Message, aside: bool) -> Step | None:
+        usage = message.tokens.usage() if message.tokens else Usage()
+        if not any(usage):
+            return None
+        step = self.talk.call(_key(message), _model(message), usage, message.cost, aside=aside)
+        step.inferred = True
+        return step
+
+    def _assistant(self, message: Message, parts: list[Part], was_answered: bool) -> Step | None:
+        talk, times = self.talk, message.time
+        is_summary = bytes(message.summary) == b"true"
+        step = self._call(message, aside=is_summary)
+        if not step and was_answered and times.completed:  # it was cut off before its figures came
+            step = talk.call_without_usage(_key(message), _model(message))
+        elif not step:  # it is still running, was refused, or is a command that the user typed
+            talk.begin(_key(message), _model(message))
+        if is_summary:
+            summary = [loads(part.text) for part in parts if part.type == "text"]
+            talk.compacted(summary, automatic=self._compaction_is_automatic)
+        else:
+            self._content(parts, times.created)
+        if message.error:
+            talk.say("error", _error_text(message.error))
+        if step:
+            step.duration = max(_end_of_response(message, parts) - times.created, 0)
+        talk.at(times.completed)
+        return step
+
+    def _content(self, parts: list[Part], created: int) -> None:
+        for part in parts:
+            if part.type == "tool":
+                self._tool(part, created)
+            elif self.talk.text and part.type in ("text", "reasoning"):
+                self.talk.say("assistant" if part.type == "text" else "thinking", loads(part.text))
+
+    def _tool(self, part: Part, created: int) -> None:
+        talk, state = self.talk, part.state
+        id_, name = part.call_id or part.id, part.tool or part.name
+        talk.at(state.time.start or part.time.created or created)
+        wanted = talk.text or KINDS.get(name) in _ARGUMENTS_MATTER
+        args = loads(state.input) if wanted else None
+        talk.use_tool(id_, name, args, scope=f"opencode/{created}")
+        if state.status not in ("completed", "error"):
+            return
+        metadata = state.metadata or _NO_METADATA
+        outcome = Outcome(
+            failed=state.status == "error",
+            exit_status=metadata.exit if type(metadata.exit) is int else None,
+            child=as_text(metadata.child or metadata.child_v2),
+            created=not metadata.exists if isinstance(metadata.exists, bool) else None,
+        )
+        if state.error:
+            outcome.output = _error_text(state.error)
+        elif talk.text:
+            outcome.output = loads(state.output) or loads(state.content)
+            outcome.diff = _diff(metadata)
+        talk.at(state.time.end or part.time.completed or talk.time)
+        talk.tool_result(id_, outcome)
+
+
+def _model(message: Message) -> str:
+    return message.model_id or (message.model.id if message.model else "")
+
+
+def _key(message: Message) -> str:
+    """Name a call by what a fork leaves unchanged, which its id is not."""
+    tokens = message.tokens or Tokens()
+    return f"opencode/{message.time.created}/{_model(message)}/{tokens.input}+{tokens.output}"
+
+
+def _end_of_response(message: Message, parts: list[Part]) -> int:
+    """Return when the model had finished. A message is completed only once its tools are."""
+    last_tool = max((part.state.time.start for part in parts if part.type == "tool"), default=0)
+    return moment(message.time.streamed or last_tool or message.time.completed)
+
+
+def _diff(metadata: Metadata) -> Any:
+    files = loads(metadata.files)
+    if isinstance(files, list) and len(files) == 1 and isinstance(files[0], dict):
+        return files[0].get("patch")
+    return loads(metadata.diff)
+
+
+def _error_text(error: Any) -> str:
+    if isinstance(error, dict):
+        return _error_text(error.get("message") or error.get("data") or error.get("name"))
+    return as_text(error)

@@ -1,0 +1,122 @@
+"""The JSON of OpenCode's messages and parts, as far as it is read."""
+
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from maestro.sources.formats import lines
+from maestro.sources.formats.line_reader import Count
+from maestro.sources.formats.usage import Usage
+
+T = TypeVar("T")
+_NOTHING = Raw(b"null")
+
+
+class Cache(Struct, frozen=True, gc=False):
+    """Cached tokens, which are not in the input."""
+
+    read: Count | None = 0
+    write: Count | None = 0
+
+
+class Tokens(Struct, frozen=True, gc=False):
+    """A call's tokens."""
+
+    input: Count | None = 0
+    output: Count | None = 0
+    reasoning: Count | None = 0
+    total: Count | None = None
+    cache: Cache | None = None
+
+    def usage(self) -> Usage:
+        """Return them made disjoint. Only 1.1 has reasoning in the output, as its total shows."""
+        fresh, output, reasoning = self.input or 0, self.output or 0, self.reasoning or 0
+        read, written = (self.cache.read or 0, self.cache.write or 0) if self.cache else (0, 0)
+        if self.total != fresh + output + read + written:
+            output += reasoning
+        return Usage(fresh, output, read, written, min(reasoning, output))
+
+
+class Times(Struct, frozen=True, gc=False):
+    """When a message or a tool began and ended, by the names of both versions."""
+
+    created: int = 0
+    streamed: int = 0
+    completed: int = 0
+    start: int = 0
+    end: int = 0
+
+
+class Metadata(Struct, frozen=True, gc=False):
+    """What a tool tells beside its output. Other people's tools may use the same names freely."""
+
+    exit: Any = None
+    exists: Any = None
+    child: Any = field(default=None, name="sessionId")
+    child_v2: Any = field(default=None, name="sessionID")
+    diff: Raw = _NOTHING
+    files: Raw = _NOTHING
+
+
+class ToolState(Struct, frozen=True, gc=False):
+    """A tool call's arguments and outcome. The large fields are decoded only if they are wanted."""
+
+    status: str = ""
+    input: Raw = _NOTHING
+    output: Raw = _NOTHING
+    content: Raw = _NOTHING
+    error: Any = None
+    metadata: Metadata | None = None
+    time: Times = Times()
+
+
+class Part(Struct, gc=False):
+    """A part in version 1, or an item of content in version 2."""
+
+    type: str = ""
+    text: Raw = _NOTHING
+    synthetic: bool = False
+    auto: bool = True
+    cost: float | None = None
+    id: str = ""
+    call_id: str = field(default="", name="callID")
+    tool: str = ""
+    name: str = ""
+    state: ToolState = ToolState()
+    time: Times = Times()
+    prompt: str = ""
+
+
+class Model(Struct, frozen=True, gc=False):
+    """The model of a message in version 2."""
+
+    id: str = ""
+
+
+class Message(Struct, gc=False):
+    """A message of either version."""
+
+    role: str = ""
+    time: Times = Times()
+    model_id: str = field(default="", name="modelID")
+    model: Model | None = None
+    tokens: Tokens | None = None
+    cost: float | None = None
+    error: Any = None
+    summary: Raw = _NOTHING  # true for a compaction's reply; diffs on a user's message
+    text: str = ""
+    reason: str = ""
+    content: list[Part] = []
+
+
+MESSAGE = msgspec.json.Decoder(Message)
+PART = msgspec.json.Decoder(Part)
+
+
+def decode(decoder: "msgspec.json.Decoder[T]", data: bytes) -> T:
+    """Decode a row, mending the surrogate halves that cut output leaves."""
+    try:
+        return decoder.decode(data)
+    except (msgspec.DecodeError, UnicodeError):
+        return decoder.decode(msgspec.json.encode(lines.loads(data)))

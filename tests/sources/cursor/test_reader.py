@@ -1,0 +1,43 @@
+from tests.sources.samples import cursor
+from tests.support.story import Story, kiln, scanned
+
+
+def test_usage_is_unknown_and_not_nothing(home, cli):
+    cursor.save(home, kiln(home))
+    totals = cli.totals()
+    assert (totals["calls"], totals["unpriced_calls"], totals["cost_usd"]) == (10, 10, None)
+    assert "$0" not in cli("usage") + cli("prov") + cli("wsession", "list") + cli(
+        "wsession", "timeline"
+    )
+
+
+def test_a_project_with_dashes_is_known_by_the_paths_that_tools_were_given(home):
+    story = Story(home)
+    story.session().ask("Hello").write("a.py", "")
+    story.project, story.sessions[0].calls[0].tools[0].args = (
+        "/gone/my-kiln",
+        ("/gone/my-kiln/a.py", ""),
+    )
+    cursor.save(home, story)
+    assert [node.project for node in scanned()[0].nodes.values()] == ["/gone/my-kiln"]
+
+
+def test_a_sub_agent_is_joined_whenever_and_wherever_its_transcript_appears(home, cli):
+    story = kiln(home)
+    cursor.save(home, story)
+    parent, child = (cursor.path_of(home, session) for session in story.sessions)
+    aside = child.rename(home / "aside")
+    assert len(cli.nodes(story.sessions[0].id)) == 1
+    aside.rename(child)
+    assert len(cli.nodes(story.sessions[0].id)) == 2
+    (parent.parent / "subagents").mkdir()
+    child.rename(parent.parent / "subagents" / child.name)
+    assert (len(cli.nodes(story.sessions[0].id)), cli.totals()["calls"]) == (2, 10)
+
+
+def test_two_sub_agents_with_one_task_each_answer_one_call(home, cli):
+    story = Story(home)
+    for _ in range(2):
+        story.session().ask("Hello").delegate("Look around").reply()
+    cursor.save(home, story)
+    assert [row["calls"] for row in cli.json("usage", "--by", "session")["rows"]] == [2, 2]

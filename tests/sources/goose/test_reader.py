@@ -1,0 +1,41 @@
+from tests.sources.samples import goose, opencode
+from tests.support.story import MODEL, Story, kiln, scanned
+
+
+def test_a_compaction_is_a_call_and_neither_its_command_nor_its_summary_a_request(home, cli):
+    story = Story(home)
+    session = story.session().ask("Hello").reply().ask("/compact")
+    time = story.tick()
+    with opencode.connect(goose.save(home, story), "") as db, db:
+        opencode.insert(
+            db, "usage_ledger", None, session.id, time // 1000, MODEL, 9, 9, None, None, None, 1
+        )
+        summary, made_up = ([{"type": "text", "text": text}] for text in ("So far", "Compacted."))
+        goose.add_message(db, session, "s", time, "user", summary, {"userVisible": False})
+        goose.add_message(db, session, "m", time, "assistant", made_up, {"userVisible": True})
+    (facts,) = scanned(text=True)
+    assert [step.aside for step in facts.steps.values()] == [False, True]
+    assert [prompt.text for prompt in facts.prompts] == ["Hello"]
+    assert [message.text for message in facts.messages if message.role == "summary"] == ["So far"]
+    assert len(facts.compactions) == 1
+
+
+def test_a_request_may_begin_with_a_path(home):
+    story = Story(home)
+    story.session().ask("/etc/hosts is wrong").reply()
+    goose.save(home, story)
+    assert len(scanned()[0].prompts) == 1
+
+
+def test_a_database_from_before_the_ledger_gives_marked_sums(home, cli):
+    story = kiln(home)
+    with opencode.connect(goose.save(home, story), "DROP TABLE usage_ledger"):
+        totals = cli.totals()
+    assert (story.bill() | {"calls": 2, "estimated_calls": 2}).items() <= totals.items()
+
+
+def test_the_variable_moves_the_database(home, cli, monkeypatch):
+    (home / "root/data").mkdir(parents=True)
+    goose.save(home, kiln(home)).parent.rename(home / "root/data/sessions")
+    monkeypatch.setenv("GOOSE_PATH_ROOT", str(home / "root"))
+    assert cli.totals()["calls"] == 10

@@ -1,0 +1,43 @@
+import pytest
+
+from tests.sources.samples import pi
+from tests.support import logs
+from tests.support.story import MODEL, Story, iso, scanned
+
+
+def test_a_compaction_counts_once_though_a_fork_copies_it(home, cli):
+    story = Story(home)
+    session = story.session().ask("Hello").reply()
+    usage = {"input": 7, "output": 9, "cacheWrite": 50, "cacheWrite1h": 50}
+    compaction = {"type": "compaction", "id": "1", "timestamp": iso(story.tick()), "usage": usage}
+    for one in (session, session.fork()):
+        logs.write(pi.path_of(home, one), [*pi.session_rows(one), compaction | {"summary": "Hi"}])
+    assert [(row["key"], row["calls"]) for row in cli.json("usage", "--by", "model")["rows"]] == [
+        (MODEL, 2)
+    ]
+    assert sorted(len(facts.compactions) for facts in scanned()) == [0, 1]
+    assert [step.cache_write_1h for step in scanned()[0].steps.values() if step.aside] == [50]
+
+
+def test_a_request_that_the_provider_refused_is_a_failure_and_no_call(home, cli):
+    story = Story(home)
+    session = story.session().ask("Hello")
+    refused = pi.row(
+        story.tick(), role="assistant", content=[], stopReason="error", errorMessage="Overloaded"
+    )
+    logs.write(pi.path_of(home, session), [*pi.session_rows(session), refused])
+    assert cli.totals()["calls"] == 0
+    assert [(one["kind"], one["cause"]) for one in cli.json("failures")["failures"]] == [
+        ("api", "Overloaded")
+    ]
+
+
+@pytest.mark.parametrize(
+    "folder", [".omp/agent/sessions/-p", ".openclaw/agents/main/sessions", "moved/sessions/p"]
+)
+def test_logs_are_found_in_other_places(home, cli, monkeypatch, folder):
+    monkeypatch.setenv("PI_CODING_AGENT_DIR", str(home / "moved"))
+    logs.write(
+        home / folder / "a.jsonl", pi.session_rows(Story(home).session().ask("Hello").reply())
+    )
+    assert cli.totals()["calls"] == 1
