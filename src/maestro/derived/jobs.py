@@ -149,8 +149,9 @@ def _run(job: Job, reader: LogReader) -> Update:
         )
     state = msgpack.encode(State(job.digest, bookmark))
     update = Update(work.node.id, state, first_stretch, records=[], passages=[])
+    redactor = redact.current().remembering()
     for number, some in enumerate(stretches, first_stretch):
-        reader.warnings += _derive(Stretch(work.node, some, redact.current()), number, update)
+        reader.warnings += _derive(Stretch(work.node, some, redactor), number, update)
     # A title can change, so it goes with the stretch that is derived again.
     last_stretch = first_stretch + len(stretches) - 1
     update.passages.extend(title._replace(stretch=last_stretch) for title in passages.title(work))

@@ -41,7 +41,7 @@ def derive(stretch: Stretch) -> list[Passage]:
     for moment in stretch.moments:
         texts = dict(_texts(moment, redactor))  # a moment has each text once
         found += (_passage(moment, kind, text) for text, kind in texts.items())
-    for attempt in attempts(stretch.moments):
+    for attempt in stretch.once(attempts):
         found += (_passage(moment, "error", text) for moment, text in _errors(attempt, redactor))
     return [passage for passage in found if passage.text.strip()]
 
@@ -68,6 +68,10 @@ def _texts(moment: Moment, redactor: Redactor) -> Iterator[tuple[str, str]]:
     for tool in moment.tools:
         if tool.kind == "wait" and tool.exchange.subject:
             continue  # the command that it awaits is found where it began
+        if tool.kind in ("read", "edit") and tool.exchange.subject:
+            if not moment.changes or tool.status == FAILED or tool.kind == "read":
+                yield redactor.text(tool.exchange.subject), "path"
+            continue
         args, _ = redactor.tool_call(tool.exchange.args, None)
         yield gist(args), "command"
         if isinstance(args, dict):
@@ -85,7 +89,7 @@ def _errors(attempt: Attempt, redactor: Redactor) -> Iterator[tuple[Moment, str]
     """Yield the output of an attempt that failed, and of any other command its lines of error."""
     if attempt.last.refusal or attempt.last.text is None:
         return
-    if attempt.last.status == FAILED or attempt.masked_check():
+    if attempt.last.status == FAILED or attempt.masked_check:
         for moment, tool in attempt.calls:
             output = causes.unwrapped(_output(tool, redactor))
             if len(output) > 2 * _ERROR_END:

@@ -10,15 +10,18 @@ redactor. ``derive`` may run in another process, and sees one stretch at a time:
 earlier request is worked out by the report, which gets a node's records as one list, in order.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 if TYPE_CHECKING:
     from maestro.graph.moments import Moment
     from maestro.model import Node
     from maestro.redact import Redactor
 
+T = TypeVar("T")
 
-class Stretch(NamedTuple):
+
+class Stretch:
     """One or more whole requests of one node.
 
     Attributes:
@@ -28,9 +31,15 @@ class Stretch(NamedTuple):
         redactor: For all text that is to be stored.
     """
 
-    node: "Node"
-    moments: "list[Moment]"
-    redactor: "Redactor"
+    def __init__(self, node: "Node", moments: "list[Moment]", redactor: "Redactor") -> None:
+        self.node, self.moments, self.redactor = node, moments, redactor
+        self._shared: dict[object, Any] = {}
+
+    def once(self, analysis: "Callable[[list[Moment]], T]") -> T:
+        """Return what a function makes of the moments, working it out for one derivation only."""
+        if analysis not in self._shared:
+            self._shared[analysis] = analysis(self.moments)
+        return cast(T, self._shared[analysis])
 
 
 class Derivation(NamedTuple):

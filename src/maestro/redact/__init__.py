@@ -1,5 +1,6 @@
 """The one redactor. All text passes it before it is stored, shown or sent."""
 
+import copy
 import functools
 import re
 import zlib
@@ -86,6 +87,12 @@ class Redactor:
         if self._disguise_number in candidates:
             secrets += self._disguised_secrets(text)
         return _mask(text, secrets) if secrets else text
+
+    def remembering(self) -> "Redactor":
+        """Return one that masks each distinct text once, and holds all of them while it lives."""
+        twin = copy.copy(self)
+        twin.text = functools.cache(self.text)  # type: ignore[method-assign]
+        return twin
 
     def _secrets(self, text: str, candidates: list[int]) -> list[_Secret]:
         rules = (self._rules[n] for n in sorted(candidates) if n != self._disguise_number)

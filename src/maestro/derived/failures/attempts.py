@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterator
+from functools import cached_property
 
 from maestro import paths
 from maestro.derived.failures import verdicts
@@ -48,6 +49,7 @@ class Attempt:
         tools = [masked_tool(tool, redactor) if redactor else tool for _, tool in self.calls]
         return "\n".join(error_of(tool) or as_text(tool.exchange.result) for tool in tools)
 
+    @cached_property
     def masked_check(self) -> verdicts.Check | None:
         """Return the check that failed, if one did though the command reports no failure."""
         if not self.is_command or self.last.status != SUCCEEDED:

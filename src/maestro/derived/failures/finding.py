@@ -29,7 +29,7 @@ def troubles_in(stretch: Stretch) -> Troubles:
     """Return what failed in a stretch, and when each goal was last met."""
     incidents: list[Incident] = []
     successes: dict[int, int] = {}
-    for attempt in attempts(stretch.moments):
+    for attempt in stretch.once(attempts):
         if incident := _failure(attempt, stretch.redactor):
             incidents.append(incident)
         elif attempt.last.status == SUCCEEDED:
@@ -55,7 +55,7 @@ def _failure(attempt: Attempt, redactor: Redactor) -> Incident | None:
     if last.status == FAILED:
         cause, harmless = _cause(attempt, redactor)
         return structs.replace(_incident("tool", cause, attempt, redactor), harmless=harmless)
-    if check := attempt.masked_check():
+    if check := attempt.masked_check:
         return _incident(
             "masked", _masked_cause(check, attempt.output(redactor)), attempt, redactor
         )

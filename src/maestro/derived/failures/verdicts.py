@@ -154,7 +154,9 @@ def verdict(check: Check, output: str) -> str:
 
 def plain(output: str) -> str:
     """Return output without the colours and carriage returns of a terminal."""
-    return _COLOURS.sub("", output).replace("\r\n", "\n")
+    if "\x1b" in output:
+        output = _COLOURS.sub("", output)
+    return output.replace("\r\n", "\n")
 
 
 def without_prefix(line: str) -> str:
