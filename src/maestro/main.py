@@ -11,8 +11,9 @@ from importlib import import_module
 from maestro.commands import parser
 from maestro.errors import MaestroError, UsageError
 from maestro.render.terminal import fail
+from maestro.sources.formats import finding
 
-_LONG_RUNNING = ("serve", "mcp", "run", "work", "discuss", "fix", "demo")
+_LONG_RUNNING = ("serve", "mcp", "receive", "run", "work", "discuss", "fix", "demo")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,13 +34,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = "utf-8" if args.json else None
         sys.stdout.reconfigure(encoding=encoding, errors="replace")
-    if roots := getattr(args, "root", None):  # the variable is how readers and workers hear of them
-        os.environ["MAESTRO_SCOUT_ROOTS"] = os.pathsep.join(
-            [*roots, os.environ.get("MAESTRO_SCOUT_ROOTS", "")]
-        )
     module, _, name = args.handler.partition(":")
     try:
-        status = getattr(import_module(f"maestro.commands.{module}"), name)(args)
+        with finding.looking_in(getattr(args, "root", None) or []):
+            status = getattr(import_module(f"maestro.commands.{module}"), name)(args)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,3 +1,6 @@
+import base64
+import json
+import os
 import shutil
 
 import pytest
@@ -70,6 +73,8 @@ def test_a_moved_store_is_found_through_root_and_mirrors_are_one_job(home, tmp_p
     shutil.move(home / ".scout", tmp_path / "disk/.scout")
     assert "was not found" in cli.warnings("prov", root)
     assert total(cli, root, "--root", tmp_path / "disk") == 1040
+    assert "disk" not in str(os.environ)
+    assert total(cli, root) == 0
     shutil.copytree(tmp_path / "disk/.scout", home / ".rbbt")
     nodes = cli.nodes(root, "--root", tmp_path / "disk")
     assert sum(node["kind"] == "job" for node in nodes.values()) == 4
@@ -117,3 +122,53 @@ def test_calls_that_an_open_fence_hides_from_scout_are_counted(home, cli):
     )
     assert total(cli, root) == 210
     assert "Scout-AI misses" in cli.warnings("prov", root)
+
+
+def test_a_meta_with_only_a_total_counts_as_an_estimate(home, cli):
+    totals = cli.json("prov", chat(home / "main.chat", "meta: tt=15"))["totals"]
+    assert (totals["calls"], totals["total"], totals["estimated_calls"]) == (1, 15, 1)
+
+
+@pytest.mark.parametrize("log", ["{}.chat", "log/{}/agent.chat"])
+def test_jobs_of_named_agents_have_their_name_and_their_logs_cost(home, cli, log):
+    names = {"Baker": "Agent/ask/Default_" + "a" * 32, "Brewer": "Agent/ask/Brewer_" + "b" * 32}
+    for agent, name in names.items():
+        job(home, f"{name}.chat", turn(agent, "Ok", 50, 0), log_name=log.format(agent))
+    root = chat(home / "main.chat", *(projection(f"{name}.chat") for name in names.values()))
+    shown = [n for n in cli.nodes(root).values() if not n["hidden"]][1:]
+    assert {n["label"]: n["component"]["total"] for n in shown} == {
+        "Agent/ask Baker aaaaaaaa": 50,
+        "Agent/ask Brewer bbbbbbbb": 50,
+    }
+
+
+def test_a_running_jobs_list_of_jobs_is_followed(home, cli):
+    running = job(home, "A/b/c.chat", turn("Go", "Asking", 100, 0), log_name="agent.chat")
+    running.unlink()
+    job(home, "Worker/ask/w.chat", turn("Count", "Nine", 20, 0))
+    assert cli.json("ws", "list")["count"] == 2
+    running.with_name("c.chat.files").joinpath("agent.jobs").write_text("Worker/ask/w.chat\r\n\n")
+    assert cli.json("ws", "list")["count"] == 1
+    root = chat(home / "main.chat", "user:\n\nGo")
+    (home / "main.jobs").write_text("A/b/c.chat")
+    assert total(cli, root) == 120
+
+
+MARSHALLED = b'\x04\x08o:\x11RuntimeError\x06:\x09mesg"\x11oven is cold'
+
+
+@pytest.mark.parametrize(
+    ("info", "answer"),
+    [
+        ({"status": "error", "exception": base64.encodebytes(MARSHALLED).decode()}, ""),
+        ({"status": "error", "exception": "BAhvOg==", "messages": ["Baking", "oven is cold"]}, ""),
+        ({"status": "aborted", "exception": {"message": "oven is cold"}}, ""),
+        ({"status": "done"}, '{"exception":"oven is cold","job":"A/b/c.chat"}'),
+    ],
+)
+def test_a_failed_job_is_a_failure_with_its_cause(home, cli, info, answer):
+    path = job(home, "A/b/c.chat", turn("Bake", "Ok"))
+    path.with_name("c.chat.info").write_text(json.dumps(info))
+    chat(path, projection("A/b/c.chat", answer)) if answer else path.unlink()
+    for scope in (path, "--all"):
+        assert [one["cause"] for one in cli.json("failures", scope)["failures"]] == ["oven is cold"]

@@ -15,8 +15,8 @@ def test_hashes_symbols_numbers_and_links():
     assert loads(INFO) == {"type": "chat", "n": 1000, "list": ["hi", "hi", "chat"]}
 
 
-def test_an_object_is_nothing():
-    assert loads(MAGIC + b"[\x07o:\x0bKernel\x06:\x07@ai\x06T") == [None, True]
+def test_an_object_is_only_its_variables():
+    assert loads(MAGIC + b"[\x07o:\x0bKernel\x06:\x07@ai\x06T") == [{"@a": 1}, True]
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,26 @@
 """Finding agents' folders and files. This runs on every command, so it imports no reader."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 
 from maestro import paths
 from maestro.model import Notice
 from maestro.sources.api import Environment, Unit
+
+# The folders of ``--root``. In the environment they would reach every process that we start.
+given_roots: list[str] = []
+
+
+@contextlib.contextmanager
+def looking_in(roots: list[str]) -> Iterator[None]:
+    """Have sources look in some more folders, for the length of one command."""
+    before = given_roots.copy()
+    given_roots.extend(roots)
+    try:
+        yield
+    finally:
+        given_roots[:] = before
 
 
 def folders(env: Environment, variable: str, *defaults: str) -> list[str]:

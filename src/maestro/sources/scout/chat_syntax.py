@@ -6,6 +6,7 @@ from typing import Any
 BLANK = " \t\n\v\f\r\0"  # what Ruby's strip removes
 USAGE_KEYS = ("pt", "ct", "tt", "cct", "cwt", "rt")
 
+_META = "meta: "
 _HEADER = re.compile(r"([a-z0-9_]++):")
 _OPENING = re.compile(r"<(\w++)(?:\s[^>]*+)?>", re.ASCII)
 _CLOSING = re.compile(r"</(\w++)>", re.ASCII)
@@ -39,35 +40,42 @@ class Parser:
     def __init__(self, text: str, repair: bool = False) -> None:
         self.messages: list[tuple[str, str]] = []
         self.swallowed = self.repaired = 0
-        self._role, self._mode, self._buffer, self._tags = "user", "", list[str](), list[str]()
-        self._text, self._closed = text, set(_CLOSING.findall(text)) if "</" in text else set()
-        self._last: dict[str, int] = {}
-        self._running, offset = 0, 0
+        self._text = text
+        self._role = "user"
+        self._mode = ""  # the open block: fence, bracket or tag
+        self._buffer: list[str] = []
+        self._tags: list[str] = []
+        self._closed = set(_CLOSING.findall(text)) if "</" in text else set()
+        self._last_closers: dict[str, int] = {}
+        self._running_total = 0
+        offset = 0
         for line in text.rstrip("\n").split("\n") if text.strip("\n") else ():
             offset += len(line) + 1
-            if line.startswith("meta: "):
-                self._weigh(line, offset, repair)
+            if line.startswith(_META):
+                self.swallowed += bool(self._mode)
+                if repair:
+                    self._repair_before(parse_meta(line.removeprefix(_META)), offset)
             self._line(line)
         if self._buffer:
             self.messages.append((self._role, "\n".join(self._buffer).strip(BLANK)))
 
-    def _weigh(self, line: str, offset: int, repair: bool) -> None:
+    def _repair_before(self, meta: dict[str, Any], offset: int) -> None:
         """Take a meta in a block as real if the block never ends or the running total needs it."""
-        self.swallowed += bool(self._mode)
-        if not repair:
-            return
-        meta = parse_meta(line[6:])
         if self._mode and meta.keys() & {"job", *USAGE_KEYS}:
-            closer = {"fence": "```", "bracket": "]]"}.get(self._mode) or f"</{self._tags[0]}>"
-            if closer not in self._last:
-                self._last[closer] = self._text.rfind(closer)
-            continues = self._running and meta.get("tt_c") == self._running + integer(
-                meta.get("tt")
-            )
-            if continues or self._last[closer] < offset:
-                self._mode, self._tags, self.repaired = "", [], self.repaired + 1
+            expected_total = self._running_total + integer(meta.get("tt"))
+            continues = self._running_total and meta.get("tt_c") == expected_total
+            if continues or self._last_closer() < offset:
+                self._mode, self._tags = "", []
+                self.repaired += 1
         if not self._mode:
-            self._running = integer(meta.get("tt_c")) or self._running
+            self._running_total = integer(meta.get("tt_c")) or self._running_total
+
+    def _last_closer(self) -> int:
+        """Return where the text last has what would close the open block."""
+        closer = {"fence": "```", "bracket": "]]"}.get(self._mode) or f"</{self._tags[0]}>"
+        if closer not in self._last_closers:
+            self._last_closers[closer] = self._text.rfind(closer)
+        return self._last_closers[closer]
 
     def _line(self, line: str) -> None:
         trimmed, mode = line.strip(BLANK), self._mode
@@ -88,9 +96,11 @@ class Parser:
             if self._closed and (tag := _OPENING.match(trimmed)) and tag[1] in self._closed:
                 self._tags.append(tag[1])
                 self._mode = "tag"
-            self._buffer.append(line[1:] if line[:1] == "\\" and _HEADER.match(line, 1) else line)
+            is_escaped_header = line.startswith("\\") and _HEADER.match(line, 1)
+            self._buffer.append(line[1:] if is_escaped_header else line)
 
     def _bracket(self, line: str, trimmed: str) -> bool:
+        """Take a line that opens or closes ``[[ ]]`` or a command's output; False for any other."""
         inside = self._mode == "bracket"
         command = _COMMAND.match(trimmed) if " {{{" in trimmed else None
         if inside and trimmed.endswith("]]"):
@@ -102,7 +112,9 @@ class Parser:
                 line = f'<cmd_output cmd="{trimmed[command.end() : end]}">'
             self._mode = "bracket"
         elif inside and " }}}" in trimmed.partition(":--")[2]:
-            line, self._mode = "</cmd_output>" if " }}}" in line.partition(":-- ")[2] else line, ""
+            if " }}}" in line.partition(":-- ")[2]:
+                line = "</cmd_output>"
+            self._mode = ""
         else:
             return False
         if line.strip(BLANK):
@@ -127,23 +139,31 @@ def parse_meta(content: str) -> dict[str, Any]:
     found: dict[str, Any] = {}
     at, may_close = 0, True
     while key := _KEY.search(content, at):
-        start, end = key.end(), -1
+        start, end = key.end(), None
         if may_close and content.startswith('"', start):
-            marks = _QUOTE_OR_ESCAPE.finditer(content, start + 1)
-            closing = (m.end() for m in marks if m[0] == '"' and _BOUNDARY.match(content, m.end()))
-            may_close = (
-                end := next(closing, -1)
-            ) >= 0  # if none closes this value, none closes a later one
-        if end < 0:
-            end = (
-                boundary.start() if (boundary := _BOUNDARY.search(content, start)) else len(content)
-            )
-        value, at = content[start:end], end
-        if len(value) > 1 and value[0] == value[-1] == '"':
-            value = re.sub(r"\\(.)", r"\1", value[1:-1], flags=re.DOTALL)
-        number = _NUMBER.fullmatch(value)
-        found[key[1]] = (float if number[1] else int)(value) if number else value
+            end = _end_of_quoted(content, start)
+            may_close = end is not None  # if no quote closes this value, none closes a later one
+        if end is None:
+            boundary = _BOUNDARY.search(content, start)
+            end = boundary.start() if boundary else len(content)
+        found[key[1]] = _value(content[start:end])
+        at = end
     return found
+
+
+def _end_of_quoted(content: str, start: int) -> int | None:
+    for mark in _QUOTE_OR_ESCAPE.finditer(content, start + 1):
+        if mark[0] == '"' and _BOUNDARY.match(content, mark.end()):
+            return mark.end()
+    return None
+
+
+def _value(text: str) -> str | int | float:
+    if len(text) > 1 and text[0] == text[-1] == '"':
+        text = re.sub(r"\\(.)", r"\1", text[1:-1], flags=re.DOTALL)
+    if not _NUMBER.fullmatch(text):
+        return text
+    return float(text) if "." in text else int(text)
 
 
 def integer(value: Any) -> int:

@@ -6,40 +6,43 @@ from collections.abc import Iterator
 from maestro import paths
 from maestro.breadcrumbs import storage
 from maestro.sources.api import Unit
-from maestro.sources.formats.finding import walk
+from maestro.sources.formats import finding
 
 ROOTS_VARIABLE = "MAESTRO_SCOUT_ROOTS"
-_WITHIN_A_ROOT = (".scout/var/jobs", ".rbbt/var/jobs", "var/jobs", "")
-_RARER = ("~/var/scout/jobs", "/usr/local/var/scout/jobs", "/var/scout/jobs")
+JOBS_SUFFIX = ".jobs"
+_IN_A_HOME = (".scout/var/jobs", ".rbbt/var/jobs")
+_IN_A_ROOT = (*_IN_A_HOME, "var/jobs")
+_RARER = ("var/jobs", "~/var/scout/jobs", "/usr/local/var/scout/jobs", "/var/scout/jobs")
+_ID_PARTS = 3  # Workflow/task/NAME
 
 
 def stores() -> list[str]:
     """Return the job stores that are indexed: the user's two, and those under any given root."""
-    found = [os.path.expanduser(f"~/{tail}") for tail in _WITHIN_A_ROOT[:2]]
-    for root in filter(None, os.environ.get(ROOTS_VARIABLE, "").split(os.pathsep)):
-        inside = [os.path.abspath(os.path.expanduser(f"{root}/{tail}")) for tail in _WITHIN_A_ROOT]
-        found += [folder for folder in inside[:-1] if os.path.isdir(folder)] or inside[-1:]
+    found = [finding.absolute(f"~/{store}") for store in _IN_A_HOME]
+    listed = os.environ.get(ROOTS_VARIABLE, "").split(os.pathsep)
+    for root in filter(None, (*finding.given_roots, *listed)):
+        inside = (finding.absolute(f"{root}/{store}") for store in _IN_A_ROOT)
+        found += list(filter(os.path.isdir, inside)) or [finding.absolute(root)]
     return list(dict.fromkeys(found))
 
 
 def stores_near(path: str) -> list[str]:
     """Return the stores that exist for a target, which may have been moved along with its home."""
-    near = [f"{folder}/{tail}" for folder in paths.ancestors(path) for tail in _WITHIN_A_ROOT[:2]]
-    own = [path.rsplit(os.sep, 3)[0]] if is_job(path) else []
-    found = [*stores(), *own, *near, os.path.abspath("var/jobs"), *map(os.path.expanduser, _RARER)]
-    return list(
-        dict.fromkeys(os.path.realpath(folder) for folder in found if os.path.isdir(folder))
-    )
+    own = [path.rsplit(os.sep, _ID_PARTS)[0]] if is_job(path) else []
+    above = [f"{folder}/{store}" for folder in paths.ancestors(path) for store in _IN_A_HOME]
+    found = [*stores(), *own, *above, *map(finding.absolute, _RARER)]
+    return list(dict.fromkeys(map(os.path.realpath, filter(os.path.isdir, found))))
 
 
 def job_id(reference: str) -> str:
     """Return ``Workflow/task/NAME``, which a job keeps when it is moved or mirrored."""
-    return "/".join(reference.replace(os.sep, "/").rstrip("/").split("/")[-3:])
+    return "/".join(reference.replace(os.sep, "/").rstrip("/").split("/")[-_ID_PARTS:])
 
 
 def is_job(path: str) -> bool:
     """Tell a job from a chat. In later releases a plain chat can have a ``.files`` folder too."""
-    return os.path.isfile(path + ".info") or path.split(os.sep)[-4:-3] == ["jobs"]
+    store = path.rsplit(os.sep, _ID_PARTS)[0]
+    return os.path.isfile(path + ".info") or store.endswith(os.sep + "jobs")
 
 
 def exists(path: str) -> bool:
@@ -47,27 +50,40 @@ def exists(path: str) -> bool:
     return os.path.exists(path + ".info") or os.path.isfile(path) or os.path.isdir(path + ".files")
 
 
-def logs(path: str) -> list[tuple[str, str]]:
-    """Return the name and the path of each log of a job or chat, in the old layout and the later."""
+def side_files(path: str) -> list[tuple[str, str]]:
+    """Return the name and the path of each log and ``.jobs`` file of a job or chat.
+
+    They are below ``NAME.files/log`` in the old layout, and in the later one in ``NAME.files``
+    itself and below its ``*.society`` folders.
+    """
     top, found = path + ".files", []
-    for folder, folders, names in walk(top, []):
+    for folder, subfolders, names in finding.walk(top, []):
         if folder == top:
-            folders[:] = [name for name in folders if name == "log" or name.endswith(".society")]
-        folders[:] = [name for name in folders if name != "resets"]
-        inner = folder[len(top) + 1 :].replace(os.sep, "/") + "/"
-        prefix = inner.removeprefix("log/").lstrip("/")
-        found += [
-            (prefix + name, folder + os.sep + name) for name in names if name.endswith(".chat")
-        ]
+            subfolders[:] = [one for one in subfolders if one == "log" or one.endswith(".society")]
+        subfolders[:] = [one for one in subfolders if one != "resets"]
+        for name in names:
+            if name.endswith((".chat", JOBS_SUFFIX)):
+                file = folder + os.sep + name
+                relative = file.removeprefix(top + os.sep).replace(os.sep, "/")
+                found.append((relative.removeprefix("log/"), file))
     return sorted(found)
+
+
+def job_lists_beside(path: str) -> list[str]:
+    """Return the ``.jobs`` files that lie beside a chat or job."""
+    names = dict.fromkeys(stem + JOBS_SUFFIX for stem in (os.path.splitext(path)[0], path))
+    return list(filter(os.path.isfile, names))
 
 
 def unit(path: str) -> Unit:
     """Return the unit of a job or chat. A job's logs stop changing once it has a result."""
-    parts = [paths.stamp(path), paths.stamp(path + ".info"), paths.stamp(path + ".files")]
-    if not parts[0]:
-        parts += (paths.stamp(log) for _, log in logs(path))
-    return Unit(path, "scout", "0:" + " ".join(parts))
+    files = [path, path + ".info", path + ".files"]
+    stamps = list(map(paths.stamp, files))
+    has_result = bool(stamps[0])
+    if not has_result:
+        stamps += (paths.stamp(file) for _, file in side_files(path))
+        stamps += map(paths.stamp, job_lists_beside(path))
+    return Unit(path, "scout", "0:" + " ".join(stamps))
 
 
 def units(root: str) -> Iterator[Unit]:
@@ -91,7 +107,7 @@ def find_chat(name: str, beside: str) -> str | None:
     if "\0" in name:
         return None
     homes = (os.getcwd(), os.path.expanduser("~/.scout"), os.path.expanduser("~"))
-    for folder in (beside, homes[0], *(os.path.join(home, "chats") for home in homes)):
+    for folder in (beside, os.getcwd(), *(os.path.join(home, "chats") for home in homes)):
         for suffix in ("", ".chat"):
             if os.path.isfile(path := os.path.join(folder, os.path.expanduser(name) + suffix)):
                 return os.path.realpath(path)

@@ -8,7 +8,7 @@ _CONSTANTS = {b"0": None, b"T": True, b"F": False}
 
 
 def loads(data: bytes) -> Any:
-    """Decode hashes, arrays, strings, symbols and numbers. Other objects become None.
+    """Decode hashes, arrays, strings, symbols and numbers. An object is its variables, by name.
 
     Raises:
         ValueError: The data is damaged.
@@ -32,6 +32,7 @@ class _Reader:
         return self.data[self.at - count : self.at]
 
     def number(self) -> int:
+        """Read one byte that is either a small number, offset by 5, or how many bytes follow."""
         lead = int.from_bytes(self.take(1), signed=True)
         if abs(lead) > 4:
             return lead - 5 if lead > 0 else lead + 5
@@ -73,14 +74,18 @@ class _Reader:
                 sign = -1 if self.take(1) == b"-" else 1
                 return self.keep(sign * int.from_bytes(self.take(2 * self.number()), "little"))
             case b"/":
-                return self.keep((self.text(), self.take(1))[0])
+                pattern = self.text()
+                self.take(1)  # its flags
+                return self.keep(pattern)
             case b"[":
                 items = self.keep([])
                 items.extend(self.value(depth) for _ in range(self.number()))
                 return items
             case b"{" | b"}":
                 table = self.pairs(self.keep({}), depth)
-                return table if kind == b"{" else (table, self.value(depth))[0]
+                if kind == b"}":
+                    self.value(depth)  # its default
+                return table
             case b"I":  # a value followed by instance variables, such as its encoding
                 dumped = self.data[self.at : self.at + 1] == b"u"
                 inner = self.value(depth)
@@ -89,17 +94,20 @@ class _Reader:
                 self.pairs({}, depth)
                 return self.keep(inner) if dumped else inner
             case b"e" | b"C":  # a module or a subclass around a plain value
-                return (self.value(depth), self.value(depth))[1]
+                self.value(depth)  # its name
+                return self.value(depth)
             case b"u" | b"U" | b"d" | b"o" | b"S":
                 return self.instance(kind, depth)
         raise ValueError(f"unknown Marshal type {kind!r}")
 
-    def instance(self, kind: bytes, depth: int) -> None:
+    def instance(self, kind: bytes, depth: int) -> dict[Any, Any] | None:
+        """Return an object's variables, or None for one that wrote itself in its own way."""
         self.value(depth)  # the class's name
+        if kind in (b"o", b"S"):
+            return self.pairs(self.keep({}), depth)
         self.keep(None)
         if kind == b"u":
             self.text()
-        elif kind in (b"U", b"d"):
-            self.value(depth)
         else:
-            self.pairs({}, depth)
+            self.value(depth)
+        return None

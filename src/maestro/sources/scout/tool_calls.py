@@ -1,0 +1,113 @@
+"""The JSON of tool calls, of their outputs and of the receipts in those."""
+
+from collections import defaultdict, deque
+from typing import Any, NamedTuple
+
+from maestro import clock
+from maestro.model import Exchange, ToolKind, as_text
+from maestro.sources.formats.facts_builder import elapsed
+from maestro.sources.formats.lines import loads
+from maestro.sources.scout.chat_syntax import integer, parse_meta
+
+_HAND_OFF = "hand_off_to_"
+# Tools are the user's own workflow tasks, so only customary names tell a kind.
+_KINDS: dict[str, ToolKind] = {
+    "ask": "delegate",
+    "bash": "shell",
+    "shell": "shell",
+    "read": "read",
+    "write": "edit",
+    "patch": "edit",
+    "search": "search",
+    "list_directory": "search",
+}
+
+
+class Call(NamedTuple):
+    """A ``function_call`` message."""
+
+    id: str
+    name: str
+    arguments: Any
+
+    @classmethod
+    def parse(cls, text: str) -> "Call | None":
+        """Return the call in a message, or None if that is no JSON object."""
+        fields = loads(text)
+        if not isinstance(fields, dict):
+            return None
+        nested = fields["function"] if isinstance(fields.get("function"), dict) else {}
+        arguments = fields.get("arguments", nested.get("arguments"))
+        if isinstance(arguments, str):
+            arguments = loads(arguments) or arguments
+        return cls(_call_id(fields), as_text(fields.get("name") or nested.get("name")), arguments)
+
+    @property
+    def kind(self) -> ToolKind:
+        """Return what its name says that it does."""
+        return "delegate" if self.name.startswith(_HAND_OFF) else _KINDS.get(self.name, "other")
+
+    @property
+    def agent(self) -> str:
+        """Return whom it asks, if it is a delegation."""
+        return self.name.partition(_HAND_OFF)[2] or self.argument("agent")
+
+    def argument(self, name: str) -> str:
+        """Return one argument as text."""
+        return as_text(self.arguments.get(name)) if isinstance(self.arguments, dict) else ""
+
+
+class Output(NamedTuple):
+    """A ``function_call_output`` message, and its index in the chat."""
+
+    position: int
+    fields: dict[str, Any]
+
+    @property
+    def duration(self) -> int:
+        """Return how long the tool ran, or 0 if the output does not tell."""
+        start, end = (clock.parse(self.fields.get(key)) for key in ("start_timestamp", "timestamp"))
+        return elapsed(start, end)
+
+    def describe(self, exchange: Exchange) -> None:
+        """Fill in the result, and the exception or exit status in it."""
+        result = exchange.result = self.fields.get("content")
+        if isinstance(result, str) and result.lstrip().startswith("{"):
+            result = loads(result)
+        if not isinstance(result, dict):
+            return
+        exception = result.get("exception")
+        if exception is not None and exception is not False:
+            exchange.error = as_text(exception) or "exception"
+        elif "exit_status" in result:
+            exchange.exit_status = integer(result["exit_status"])
+
+    def receipts(self) -> list[dict[str, Any]]:
+        """Return the metas that say what the tool cost. A damaged one is empty."""
+        entries = self.fields.get("meta")  # later releases write them here, already parsed
+        if not isinstance(entries, list):
+            entries = self.fields.get("agent_meta", [])
+        return [_receipt(entry) for entry in entries] if isinstance(entries, list) else [{}]
+
+
+def outputs_by_id(messages: list[tuple[str, str]]) -> dict[str, deque[Output]]:
+    """Queue the outputs by id: the nth call with an id pairs with the nth output that has it."""
+    found: dict[str, deque[Output]] = defaultdict(deque)
+    for index, (role, text) in enumerate(messages):
+        if role == "function_call_output" and isinstance(fields := loads(text), dict):
+            found[_call_id(fields)].append(Output(index, fields))
+    return found
+
+
+def _call_id(fields: dict[str, Any]) -> str:
+    ids = (fields.get(name) for name in ("id", "call_id", "tool_call_id"))
+    return as_text(next((id_ for id_ in ids if id_ is not None), None))
+
+
+def _receipt(entry: Any) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        return {}
+    if "role" not in entry and "content" not in entry:
+        return entry
+    content = entry.get("content")
+    return parse_meta(content) if entry.get("role") == "meta" and isinstance(content, str) else {}
