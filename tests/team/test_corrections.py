@@ -31,6 +31,48 @@ def same(facts):
     return facts
 
 
+def too_much_on_the_wrong_branch(facts):
+    for step in facts.steps.values():
+        step.output, step.branch = step.output * 2, "wrong"
+    return facts
+
+
+def other_keys(facts):
+    for table in (facts.steps, facts.tools):
+        for key in list(table):
+            table[f"old-{key}"] = record = table.pop(key)
+            record.key = f"old-{key}"
+    return facts
+
+
+@pytest.mark.parametrize("fault", [too_much_on_the_wrong_branch, other_keys])
+@pytest.mark.parametrize("corrected_by", ["ana", "ben"])
+def test_a_corrected_reader_replaces_the_figures(
+    home, url, cli, data, faulty_reader, fault, corrected_by
+):
+    Claude(home).prompt("Go").bash("ls").reply().save()
+    faulty_reader(fault)
+    cli("push", url, "--user", "ana")
+    faulty_reader(None)
+    if corrected_by == "ben":
+        shutil.rmtree(data)
+    report = cli.json("push", url, "--user", corrected_by)
+    assert report["updated_calls"] + report["removed_calls"] == 2
+    by_branch = ("usage", "--by", "branch")
+    assert cli.json(*by_branch, "--db", url)["rows"] == cli.json(*by_branch)["rows"]
+
+
+def test_an_older_reader_does_not_undo_a_correction(home, url, cli, data, faulty_reader):
+    Claude(home).prompt("Go").reply().save()
+    faulty_reader(None)
+    cli("push", url)
+    right = cli.totals()
+    shutil.rmtree(data)
+    faulty_reader(too_much_on_the_wrong_branch)
+    cli("push", url, "--user", "behind")
+    assert cli.totals("--db", url) == right != cli.totals()
+
+
 def test_a_newer_reader_with_half_the_log_removes_nothing(home, url, cli, data, faulty_reader):
     log = Claude(home).prompt("Go").reply().save()
     half = log.path.read_bytes()
