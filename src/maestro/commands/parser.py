@@ -15,6 +15,7 @@ _ARGUMENTS = {
     "answers": ("failures", "search", "files"),
     "work_session": ("wsession", "session", "ws"),
     "run": ("run", "work", "discuss", "fix"),
+    "receive": ("receive",),
     "analyze": ("analyze", "mcp"),
     "keep": ("share", "verify", "archive", "forget"),
     "export": ("export", "push"),

@@ -43,7 +43,10 @@ def handle_fix(args: Namespace) -> int:
 
 def _companions(args: Namespace) -> list[command.Companion]:
     """Return what runs beside the command."""
-    return []
+    from maestro.commands import common
+    from maestro.record.receiver import listener
+
+    return [lambda launch: listener.beside(launch, lambda text: common.warn([Notice(text)]))]
 
 
 def _record(args: Namespace, words: list[str], session_type: str, entity: dict[str, Any]) -> int:

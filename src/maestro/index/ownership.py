@@ -9,9 +9,10 @@ from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from maestro import sources
-from maestro.index import bills, old_accounts
+from maestro.index import bills, old_accounts, traced_calls
 from maestro.model import (
     HEARSAY,
+    TRACED,
     Copy,
     Edge,
     Facts,
@@ -53,6 +54,7 @@ def settle(
     members = sorted(members, key=_seniority)
     if old := [m.facts for m in members if m.is_old_account]:
         old_accounts.correct(old, [m.facts for m in members if not m.is_old_account])
+    traced_calls.join([m.facts for m in members])
     steps = _owners([m.facts.steps for m in members], _merge_steps)
     tools = _owners([m.facts.tools for m in members], _merge_tools)
     if archives := [m.facts for m in members if sources.traits(m.source).is_archive]:
@@ -201,8 +203,10 @@ def _outline(
     for copy in ledger.copies:
         holder = facts.nodes[copy.node]
         if copy.owner != copy.node and holder.kind == "session" and not holder.parent:
-            time = (steps.get(copy.key) or tools[copy.key]).time
-            forks[copy.node, copy.owner] = max(forks.get((copy.node, copy.owner), 1), time)
+            original = steps.get(copy.key) or tools[copy.key]
+            if original.rank != TRACED:  # a second record of a call makes no fork
+                ends = (copy.node, copy.owner)
+                forks[ends] = max(forks.get(ends, 1), original.time)
     copied = {(copy.node, copy.key) for copy in ledger.copies if copy.owner != copy.node}
     edges = [edge for edge in facts.edges if edge.borrowed or (edge.start, edge.via) not in copied]
     edges += [Edge(*ends, "import", until=time, borrowed=True) for ends, time in forks.items()]

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from zlib import crc32
 
+from maestro.index import traced_calls
 from maestro.model import Facts
 
 
@@ -20,6 +21,8 @@ def signature(facts: Facts) -> bytes:
     names.update(end for edge in facts.edges for end in (edge.start, edge.end))
     names.update(f"run {bill.run}" for bill in facts.bills)
     names.update(key for _, key in facts.holds)
+    if traced_calls.is_recording(facts):
+        names.update(traced_calls.likenesses(facts))
     names.discard("")
     return hashes_of(chain(facts.steps, facts.tools, names))
 

@@ -1,0 +1,156 @@
+"""Calls that a program both traced and recorded as breadcrumbs.
+
+The span knows which agent made a call. The breadcrumb knows its exact figures, having seen the
+wire, and the session in which it was made. Most pairs share a key; a span without the response's
+id is matched by model, tokens and time.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from maestro import sources
+from maestro.model import COPY, FIRST_HAND, TRACED, Facts, Node, Step
+
+_SLACK = 2000  # milliseconds by which a breadcrumb's time may lie outside its span
+_MINUTE = 60_000
+_FIGURES = (
+    *("input", "output", "cache_read", "cache_write", "cache_write_1h", "reasoning"),
+    *("web_searches", "tier", "region", "estimated", "cost", "basis"),
+)
+
+
+def is_recording(facts: Facts) -> bool:
+    """Tell whether facts are a program's record of itself: spans or breadcrumbs."""
+    return any(sources.traits(node.source).is_recording for node in facts.nodes.values())
+
+
+def likenesses(facts: Facts) -> Iterator[str]:
+    """Yield names that a span with no id has in common with its breadcrumb."""
+    for step in facts.steps.values():
+        if step.rank == FIRST_HAND:
+            times = [step.time]
+        elif step.rank == TRACED and step.inferred:
+            ends = (step.time - step.duration, step.time)
+            times = [end + shift for end in ends for shift in (-_SLACK, _SLACK)]
+        else:
+            continue
+        yield from (f"{step.total} {step.output} {time // _MINUTE}" for time in times)
+
+
+def join(files: list[Facts]) -> None:
+    """Make each pair one call: with one key, the breadcrumb's figures, and the span's place."""
+    traces = [facts for facts in files if _has_rank(facts, TRACED)]
+    records = [facts for facts in files if _has_rank(facts, FIRST_HAND)]
+    if not (traces and records):
+        return
+    spans = {key: step for facts in traces for key, step in facts.steps.items()}
+    _share_keys(spans, traces, records)
+    sessions: dict[str, str] = {}
+    for facts in records:
+        for key in facts.steps.keys() & spans.keys():
+            sessions[key] = facts.steps[key].node
+            _take_figures(spans[key], facts.steps[key])
+    _place_in_sessions(traces, sessions)
+
+
+def _has_rank(facts: Facts, rank: int) -> bool:
+    return is_recording(facts) and any(step.rank == rank for step in facts.steps.values())
+
+
+def _take_figures(span: Step, breadcrumb: Step) -> None:
+    if not breadcrumb.estimated:
+        for name in _FIGURES:
+            setattr(span, name, getattr(breadcrumb, name))
+
+
+def _share_keys(spans: dict[str, Step], traces: list[Facts], records: list[Facts]) -> None:
+    """Give each breadcrumb's call the key of its span, and its tool calls likewise."""
+    nameless: dict[tuple[int, int], list[Step]] = defaultdict(list)
+    for span in sorted(spans.values(), key=lambda step: (step.time, step.key)):
+        if span.inferred:
+            nameless[span.total, span.output].append(span)
+    traced_tools = {key for facts in traces for key in facts.tools}
+    for facts in records:
+        for step in list(facts.steps.values()):
+            # A span with no figures at all can be told only by its model and time.
+            alike = (nameless[step.total, step.output], nameless[0, 0])
+            if step.key not in spans and (twin := _take_nearest(step, *alike)):
+                _rename_step(facts, step, twin.key)
+        _rename_tools(facts, traced_tools)
+
+
+def _take_nearest(step: Step, *choices: list[Step]) -> Step | None:
+    for candidates in choices:
+        fitting = [
+            span
+            for span in candidates
+            if span.time - span.duration - _SLACK <= step.time <= span.time + _SLACK
+            and (span.model in step.model or step.model in span.model)
+        ]
+        if fitting:
+            nearest = min(fitting, key=lambda span: abs(span.time - step.time))
+            candidates.remove(nearest)
+            return nearest
+    return None
+
+
+def _rename_step(facts: Facts, step: Step, key: str) -> None:
+    facts.steps[key] = facts.steps.pop(step.key)
+    step.key = key
+
+
+def _rename_tools(facts: Facts, traced_tools: set[str]) -> None:
+    """Match tool calls whose ids are too short to be keys. Theirs are ``CALL/NUMBER/ID``."""
+    calls = {step.position: step.key for step in facts.steps.values()}
+    renamed: dict[str, str] = {}
+    for tool in list(facts.tools.values()):
+        key = "/".join([calls.get(tool.position, ""), *tool.key.split("/")[-2:]])
+        if key in traced_tools and key != tool.key:
+            renamed[tool.key] = key
+            facts.tools[key] = facts.tools.pop(tool.key)
+            tool.key = key
+    for change in facts.changes:
+        change.tool = renamed.get(change.tool, change.tool)
+
+
+def _place_in_sessions(traces: list[Facts], sessions: dict[str, str]) -> None:
+    """Hang each traced agent under the session that recorded its calls, and so under its entity."""
+    nodes = {id_: node for facts in traces for id_, node in facts.nodes.items()}
+    behind: dict[str, set[str]] = defaultdict(set)
+    for facts in traces:
+        for key in facts.steps.keys() & sessions.keys():
+            for node in _line(facts.steps[key].node, nodes):
+                behind[node.id].add(sessions[key])
+    # The run of a program has no agent's name. One that served several sessions is taken apart.
+    divided = {id_ for id_, some in behind.items() if len(some) > 1 and not nodes[id_].agent}
+    moves = {
+        id_: next(iter(some))
+        for id_, some in behind.items()
+        if len(some) == 1 and (nodes[id_].parent not in nodes or nodes[id_].parent in divided)
+    }
+    emptied = divided - {node.parent for id_, node in nodes.items() if id_ not in moves}
+    emptied -= {s.node for facts in traces for key, s in facts.steps.items() if key not in sessions}
+    moves |= {id_: min(behind[id_]) for id_ in emptied}  # hidden there, so that it is no task
+    for facts in traces:
+        for id_ in facts.nodes.keys() & moves.keys():
+            facts.nodes[id_].parent = moves[id_]
+            facts.nodes[id_].hidden = id_ in emptied
+        facts.edges = [edge for edge in facts.edges if edge.end not in moves]
+        _leave_to_breadcrumbs(facts, divided)
+
+
+def _leave_to_breadcrumbs(facts: Facts, runs: set[str]) -> None:
+    """Let the sessions keep what a divided run did outside any agent."""
+    for items in (facts.steps.values(), facts.tools.values()):
+        for item in items:
+            if item.node in runs:
+                item.rank = COPY
+
+
+def _line(id_: str, nodes: dict[str, Node]) -> list[Node]:
+    """Return a node and those above it."""
+    line: dict[str, Node] = {}
+    while id_ in nodes and id_ not in line:
+        line[id_] = nodes[id_]
+        id_ = nodes[id_].parent
+    return list(line.values())
