@@ -1,10 +1,11 @@
-"""``why`` and ``search`` on the indexed 1 GB corpus."""
+"""Building the second tier of the index on the 1 GB corpus, and the questions that sit on it."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import MAESTRO, Bench, Env, Figure, output, ratio, timed, usage
+from benchmarks.harness import MAESTRO, Bench, Cost, Env, Figure, output, ratio, timed, usage
 
 _LEFT = """
 import sys
@@ -26,20 +27,50 @@ def _checkout(env: Env, recorded: str) -> Path:
     return path
 
 
+def _building(bench: Bench) -> tuple[Env, list[Figure]]:
+    """Build both tiers once, since that takes long, and return the environment that has them."""
+    env = bench.env(CLAUDE_CONFIG_DIR=bench.logs(1000))
+    usage(bench.env(CLAUDE_CONFIG_DIR=bench.logs(1000)))  # brings the logs into memory
+    first, second = usage(env), timed(env, MAESTRO, "search", "retry")
+    return env, [
+        ratio("building the second tier / first usage", second.wall, first.wall, 4),
+        ratio("the same, CPU", second.cpu, first.cpu, 4),
+        Figure("its peak memory, MB", second.megabytes, None),
+    ]
+
+
+def _after_growth(env: Env) -> Cost:
+    """Time a search after one call has been added to the longest log."""
+    log = max(Path(env["CLAUDE_CONFIG_DIR"]).rglob("*.jsonl"), key=lambda one: one.stat().st_size)
+    before = log.read_bytes()
+    rows = (json.loads(line) for line in reversed(before.splitlines()))
+    row = next(row for row in rows if row.get("type") == "assistant")
+    row["message"] |= {"id": "msg_" + "0" * 24, "content": [{"type": "text", "text": "More."}]}
+    try:
+        with log.open("a") as file:
+            file.write(json.dumps(row) + "\n")
+        return timed(env, MAESTRO, "search", "retry")
+    finally:
+        os.truncate(log, len(before))
+
+
 def run(bench: Bench) -> Iterator[Figure]:
-    env = bench.indexed()
+    env, building = _building(bench)
+    yield from building
     files = json.loads(output(env, MAESTRO, "files", "--json"))["files"]
     files.sort(key=lambda file: (file["edits"], file["path"]))
     typical, busiest = (_checkout(env, files[n]["path"]) for n in (len(files) // 2, -1))
-    building = timed(env, MAESTRO, "search", "retry")
     commands = {
-        "why, a typical file": ("why", typical),
-        "why, the file with most edits": ("why", busiest),
+        "failures --all": ("failures", "--all"),
+        "files": ("files",),
         "search, a rare word": ("search", "日本語"),
         "search, two very common words": ("search", "retry", "queue"),
+        "why, a typical file": ("why", typical),
+        "why, the file with most edits": ("why", busiest),
     }
     rivals = [lambda words=words: timed(env, MAESTRO, *words) for words in commands.values()]
     warm, *costs = bench.race(lambda: usage(env), *rivals)
     for name, cost in zip(commands, costs, strict=True):
         yield ratio(f"{name} / warm usage", cost.wall, warm.wall, 3)
-    yield ratio("first search, which indexes the text / warm usage", building.wall, warm.wall, None)
+    grown = _after_growth(env)
+    yield ratio("search, after the longest log grew / warm usage", grown.wall, warm.wall, None)

@@ -66,23 +66,31 @@ def _passage(moment: Moment, kind: str, text: str) -> Passage:
 def _texts(moment: Moment, redactor: Redactor) -> Iterator[tuple[str, str]]:
     """Yield each text, redacted, with its kind. Of equal texts, the last one's kind holds."""
     for tool in moment.tools:
-        if tool.kind == "wait" and tool.exchange.subject:
-            continue  # the command that it awaits is found where it began
-        if tool.kind in ("read", "edit") and tool.exchange.subject:
-            if not moment.changes or tool.status == FAILED or tool.kind == "read":
-                yield redactor.text(tool.exchange.subject), "path"
-            continue
-        args, _ = redactor.tool_call(tool.exchange.args, None)
-        yield gist(args), "command"
-        if isinstance(args, dict):
-            values = (args.get(name) for name in _PATH_ARGUMENTS)
-            yield from ((value, "path") for value in values if isinstance(value, str))
+        yield from _about(tool, redactor, has_changes=bool(moment.changes))
     for change in moment.changes:
         yield from (
             (redactor.text(path), "path") for path in (change.path, change.moved_from) if path
         )
     said = ((moment.response, "reply"), (moment.error, "error"), (moment.prompt, "prompt"))
     yield from ((redactor.text(text), kind) for text, kind in said if text)
+
+
+def _about(tool: ToolCall, redactor: Redactor, has_changes: bool) -> Iterator[tuple[str, str]]:
+    """Yield a call's command, query or paths, redacted, with their kinds."""
+    subject, args = tool.exchange.subject, tool.exchange.args
+    if subject and tool.kind == "wait":
+        return  # the command that it awaits is found where it began
+    if subject and tool.kind in ("read", "edit"):
+        if tool.kind == "read" or tool.status == FAILED or not has_changes:
+            yield redactor.text(subject), "path"
+        return
+    if subject and tool.kind == "shell":
+        args = {"command": subject}
+    args, _ = redactor.tool_call(args, None)
+    yield gist(args), "command"
+    if isinstance(args, dict):
+        values = (args.get(name) for name in _PATH_ARGUMENTS)
+        yield from ((value, "path") for value in values if isinstance(value, str))
 
 
 def _errors(attempt: Attempt, redactor: Redactor) -> Iterator[tuple[Moment, str]]:

@@ -46,7 +46,7 @@ _OPTIONS.log_errors = False
 
 @functools.cache
 def _compiled(pattern: str) -> Any:
-    return re2.compile(pattern, _OPTIONS)
+    return re2.compile(pattern.encode(), _OPTIONS)
 
 
 class _Secret(NamedTuple):
@@ -110,11 +110,10 @@ class Redactor:
         ]
 
     def _find(self, rule: Rule, text: str) -> Iterator[_Secret]:
-        for match in _compiled(rule.pattern).finditer(text):
-            start, end = match.span(0 if rule.kind == _CUSTOM else match.lastindex or 0)
-            if start == end or _is_in_mark(text, start):
+        for matched_from, start, end in _matches(rule, text):
+            if _is_in_mark(text, start):
                 continue
-            if rule.confirm is None or rule.confirm(_candidate(text, match.start(), start, end)):
+            if rule.confirm is None or rule.confirm(_candidate(text, matched_from, start, end)):
                 yield _Secret(start, end, rule.kind)
 
     def suspects(self, text: str) -> bool:
@@ -144,6 +143,25 @@ class Redactor:
             else:
                 args = _mask_argument("command", args)
         return self.value(args), self.value(result)
+
+
+def _matches(rule: Rule, text: str) -> Iterator[tuple[int, int, int]]:
+    """Yield where each match of a rule begins, and the start and end of its value.
+
+    RE2 is given bytes, since its own way from bytes to characters takes as long as the search.
+    """
+    encoded = text.encode()
+    bytes_passed = characters_passed = 0
+    for match in _compiled(rule.pattern).finditer(encoded):
+        start, end = match.span(0 if rule.kind == _CUSTOM else match.lastindex or 0)
+        if start == end:
+            continue
+        offsets = []
+        for offset in (match.start(), start, end):
+            characters_passed += len(encoded[bytes_passed:offset].decode(errors="ignore"))
+            bytes_passed = offset
+            offsets.append(characters_passed)
+        yield offsets[0], offsets[1], offsets[2]
 
 
 def _candidate(text: str, matched_from: int, start: int, end: int) -> Candidate:
