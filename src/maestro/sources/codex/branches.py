@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 _NAME = r"([\w][\w./+@#-]*)"
-_TELLS = re.compile(r"\bgit (?:checkout|switch|status|commit|branch|rev-parse)\b|\bgh pr checkout")
+MAY_TELL = re.compile(r"g(?:it (?:checkout|switch|status|commit|branch|rev-parse)|h pr checkout)")
 _ELSEWHERE = re.compile(r"\b(?:cd|pushd|ssh|docker) |\bgit (?:clone|init|worktree|-C)\b")
 _CREATES = re.compile(
     r"\bgit (?:(?:checkout|switch) (?:-q |--quiet )?-q?[bBcC]|switch(?: -q| --quiet)?|branch -[mM])"
@@ -33,7 +33,7 @@ class Clue(Struct, array_like=True, gc=False):
 
 def clue_in(command: str) -> Clue | None:
     """Return how a command may show the branch of the folder that it starts in, if it can."""
-    if not _TELLS.search(command) or _ELSEWHERE.search(command):
+    if not MAY_TELL.search(command) or _ELSEWHERE.search(command):
         return None
     created = _CREATES.findall(command)
     return Clue(

@@ -64,7 +64,8 @@ class CallReader(LineReader[Row, State]):
     def model_spoke(self) -> None:
         """Note that the row in hand is output of the call in progress."""
         self.state.response.last_word = self.time
-        self.take_unechoed()
+        if self.state.unechoed:
+            self.take_unechoed()
 
     def take_unechoed(self) -> None:
         """Take the last user message as the request, since the model answers and no echo came."""
@@ -127,10 +128,10 @@ class CallReader(LineReader[Row, State]):
         model = model or state.turn.model
         step = Step(key, state.header.thread, self.time, model, state.place.branch, self.position)
         step.cache_read = min(usage.cached_input_tokens or 0, usage.input_tokens)
-        uncached = usage.input_tokens - step.cache_read
-        step.cache_write = min(usage.cache_write_input_tokens or 0, uncached)
-        step.input = uncached - step.cache_write
-        step.output = usage.output_tokens
+        step.input, step.output = usage.input_tokens - step.cache_read, usage.output_tokens
+        if usage.cache_write_input_tokens:
+            step.cache_write = min(usage.cache_write_input_tokens, step.input)
+            step.input -= step.cache_write
         step.reasoning = min(usage.reasoning_output_tokens or 0, step.output)
         step.tier = state.turn.tier
         step.duration = elapsed(response.asked, response.last_word)

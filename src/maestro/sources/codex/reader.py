@@ -29,7 +29,8 @@ class CodexReader(CallReader):
         super().__init__(path, facts, text)
         self.tools = ToolReader(facts, text, self.state.place)
         self.own: Node | None = facts.nodes.get(self.state.header.thread)
-        self.time = self.own.ended if self.own else 0
+        self.timestamp = ""  # of the last row, as it is written and as a time
+        self.written = self.own.ended if self.own else 0
 
     @staticmethod
     def is_record(value: dict[str, Any]) -> bool:
@@ -38,32 +39,40 @@ class CodexReader(CallReader):
 
     def feed(self, row: Row, position: int) -> None:
         """Take in one record."""
-        payload = row.payload or Payload()
-        self.time, self.position = clock.parse(row.timestamp, self.time), position
-        if row.type == "session_meta":
+        payload, kind, handlers = row.payload or Payload(), row.type, _EVENTS
+        if kind == "response_item":
+            kind, handlers = payload.type, _ITEMS
+        elif kind == "event_msg":
+            kind = payload.type
+        handler = handlers.get(kind)
+        if handler is None and kind in HARMLESS:
+            return
+        self.position = position
+        if row.timestamp != self.timestamp:  # rows are written several at a time
+            self.timestamp, self.written = row.timestamp, clock.parse(row.timestamp, self.written)
+        self.time = self.written
+        if kind == "session_meta":
             self._session_meta(payload)
             return
-        own = self.own or self._open(headers.first_in(self.path))
-        if row.type == "response_item":
-            kind, handlers = payload.type, _ITEMS
-        else:
-            kind, handlers = payload.type if row.type == "event_msg" else row.type, _EVENTS
+        own, state = self.own or self._open(headers.first_in(self.path)), self.state
         if kind in _TURN_STARTS:
             self._turn(payload)
-        if self.state.header.forked_from:
+        if state.header.forked_from:
             self._place(row)
-        if self.state.turn.is_imported:
+        if state.turn.is_imported:
             self._imported(row.type, payload)
             return
-        if not self.copied and self.time > own.ended:
-            touch(own, self.time)
-        if handler := handlers.get(kind):
+        if self.time > own.ended and not self.copied:
+            own.ended, own.started = self.time, own.started or self.time
+        if handler is None:
+            if kind not in _TURN_STARTS:
+                self.unknown(kind)
+        elif self.copied and state.header.is_subagent:
             said = len(self.facts.messages)
             handler(self, payload)
-            if self.copied and self.state.header.is_subagent:
-                del self.facts.messages[said:]  # the parent's words are shown as the parent's
-        elif kind not in HARMLESS and kind not in _TURN_STARTS:
-            self.unknown(kind)
+            del self.facts.messages[said:]  # the parent's words are shown as the parent's
+        else:
+            handler(self, payload)
 
     def _place(self, row: Row) -> None:
         """Work out whether a row of a fork is replayed, and if so give it the time of its turn."""
@@ -289,6 +298,7 @@ _EVENTS: _Handlers = {
     "compacted": CodexReader._compacted,
     "task_complete": CodexReader._turn_complete,
     "turn_complete": CodexReader._turn_complete,
+    "turn_aborted": CodexReader._turn_complete,
     "error": CodexReader._error,
     "stream_error": CodexReader._retry,
 }

@@ -38,7 +38,6 @@ HARMLESS = frozenset(
         "mcp_tool_call_end",
         "thread_goal_updated",
         "thread_rolled_back",
-        "turn_aborted",
         "undo_completed",
         "view_image_tool_call",
         "warning",

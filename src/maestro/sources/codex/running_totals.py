@@ -51,17 +51,18 @@ class RunningTotals(Struct):
 
     def is_news(self, total: Tokens, last: Tokens) -> bool:
         """Take in a total and its last call, and tell whether that call is not yet known."""
-        counters, before = self.counters, _less(total, last)
-        if total == self.latest:
+        counters, latest, before = self.counters, self.latest, _less(total, last)
+        if total == latest:
             return False
-        for at in range(len(counters) - 1, -1, -1):
-            if counters[at].total == before:
-                del counters[at]
-                counters.append(Counter(total))
+        for counter in reversed(counters):
+            if counter.total == before:
+                counter.total, counter.gap = total, ZERO
+                if counter is not counters[-1]:
+                    counters.sort(key=lambda other: other is counter)
                 return last != ZERO
         if any(counter.total == total for counter in counters):
             return False
-        if counters and min(gap := _less(before, self.latest)) >= 0:
+        if counters and min(gap := _less(before, latest)) >= 0:
             counters[-1].gap = gap
         counters.append(Counter(total))
         del counters[:-_MAX_COUNTERS]

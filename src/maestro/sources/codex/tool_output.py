@@ -12,8 +12,9 @@ from maestro.sources.formats.lines import object_in
 
 # Matched against the undecoded JSON, which spares a scan the text of most outputs.
 PLAIN_SUCCESS = re.compile(
-    rb'"(?:Chunk ID: \w+\\nWall time: [\d.]+ seconds\\nProcess (?:exited with code 0\\n|running )'
-    rb"|Exit code: 0\\n)"
+    rb'"(?:Command: [^\\]*+(?:\\[^n][^\\]*+)*+\\n)?'  # only if that is one line
+    rb"Chunk ID: \w+\\nWall time: [\d.]+ seconds\\nProcess (?:exited with code 0\\n|running )"
+    rb'|"Exit code: 0\\n'
 )
 RUNNING = re.compile(r'(?:running with (?:session|cell) ID |"session_id": ?)(\w+)')
 _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})\s*$", re.MULTILINE)

@@ -27,8 +27,6 @@ _SCRIPTS = (_SCRIPT, "wait")
 _USED_IN_SCRIPT = re.compile(r"\btools\.(\w+)\(")
 _COMMAND_IN_SCRIPT = re.compile(r'\b(?:cmd|command)"?\s*:\s*("(?:[^"\\]|\\.)*+")')
 _POLLED = re.compile(r'\b(?:session|cell)_id"?\s*:\s*"?(\w+)')
-# Only arguments with one of these words can hold a patch or show the branch.
-_WORTH_DECODING = ("git ", "gh pr", "apply_patch")
 _ENCRYPTED = "gAAAA"
 
 
@@ -89,9 +87,8 @@ class ToolReader(FactsBuilder):
             return given
         if self.text or tool.name in ("spawn_agent", "apply_patch"):
             return loads(given) or given
-        for word in _WORTH_DECODING:
-            if word in given:
-                return loads(given) or given
+        if "apply_patch" in given or branches.MAY_TELL.search(given):
+            return loads(given)
         return None
 
     def _command(self, tool: ToolCall, args: Any, waiting: Waiting) -> None:
