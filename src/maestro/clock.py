@@ -9,6 +9,8 @@ from maestro.errors import UsageError
 HOUR = 3_600_000
 DAY = 24 * HOUR
 LATEST = 253_402_000_000_000  # late in the year 9999, with room for any zone's offset
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_from_iso = datetime.fromisoformat
 _UNITS = {"m": 60_000, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 
 
@@ -25,9 +27,12 @@ def timestamp() -> str:
 def parse(text: object, default: int = 0) -> int:
     """Read an ISO 8601 time, taking one with no offset as local."""
     try:
-        moment = round(datetime.fromisoformat(text).timestamp() * 1000)  # type: ignore[arg-type]
+        given = _from_iso(text)  # type: ignore[arg-type]
+        since = (given if given.tzinfo else given.astimezone()) - _EPOCH
     except (TypeError, ValueError, OverflowError, OSError):
         return default
+    # This runs for most lines of a log, and takes half the time of ``timestamp()``.
+    moment = since.days * DAY + since.seconds * 1000 + (since.microseconds + 500) // 1000
     return moment if 0 < moment < LATEST else default
 
 

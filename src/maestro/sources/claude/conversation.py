@@ -14,7 +14,7 @@ from maestro.sources.claude.rows import Block, Body, Detail, Row, Usage
 from maestro.sources.claude.threads import State, Thread
 from maestro.sources.claude.tools import KINDS, KINDS_WITH_EFFECTS, ToolReader
 from maestro.sources.claude.usage import extra_calls, fill
-from maestro.sources.formats.facts_builder import IMAGE, UNIQUE_ID, elapsed, text_of
+from maestro.sources.formats.facts_builder import IMAGE, UNIQUE_ID, text_of
 from maestro.sources.formats.line_reader import LineReader
 from maestro.sources.formats.lines import loads
 
@@ -137,8 +137,8 @@ class ConversationReader(LineReader[Row, State]):
             thread.asked, thread.latest = thread.time, key
         elif usage.output_tokens > step.output or (step.estimated and not unfinished):
             step.complete(fill(Step(key, "", 0, "", estimated=unfinished), usage))
-        if key == thread.latest:  # and not a response that is written again later on
-            step.duration = elapsed(thread.asked, time)
+        if key == thread.latest and 0 < thread.asked < time:  # not one that is written again later
+            step.duration = time - thread.asked
         return step
 
     def _synthetic(self, row: Row, thread: Thread) -> None:
@@ -172,7 +172,8 @@ class ConversationReader(LineReader[Row, State]):
             elif not tool.status:  # a scan wants nothing more of an ordinary tool
                 tool.status = FAILED if block.is_error else SUCCEEDED
                 tool.result_position = position
-                tool.duration = elapsed(tool.time, time)
+                if 0 < tool.time < time:
+                    tool.duration = time - tool.time
         if not answered:
             self._words(row, content, thread, position)
             return

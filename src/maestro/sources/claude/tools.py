@@ -38,6 +38,7 @@ _EXIT = re.compile(r"(?:Error: )?Exit code (\d{1,9})")
 _IN_BACKGROUND = re.compile(r"Command (?:running in|was \w+ )[\w ]*background\w* .{0,20}?ID: (\w+)")
 _CREATED = re.compile(rb'"(?:File created|create")')
 _SHA = re.compile(r"[0-9a-f]{4,64}")
+_MAX_SEARCHES = 1000
 _NO_DETAIL = Detail()
 
 
@@ -107,9 +108,12 @@ class ToolReader(FactsBuilder):
             return
         result = Result(time, position, block.is_error is True, row.cwd)
         detail = row.tool_use_result if isinstance(row.tool_use_result, Detail) else _NO_DETAIL
-        result.created = bool(_CREATED.match(block.content) or _CREATED.match(detail.type))
-        result.agent = patches.string(detail.agent_id) or ""
-        result.searches = whole_number(detail.search_count, most=1000)
+        if tool is None or tool.name == "Write":
+            result.created = bool(_CREATED.match(block.content) or _CREATED.match(detail.type))
+        if isinstance(detail.agent_id, str):
+            result.agent = detail.agent_id
+        if detail.search_count:
+            result.searches = whole_number(detail.search_count, _MAX_SEARCHES)
         if isinstance(detail.git_operation, dict):
             result.commit = self._git_operation(detail.git_operation, node, time)
         if row.type == "assistant" and "error_code" in object_in(block.content):

@@ -171,7 +171,9 @@ class FactsBuilder:
         """Add the edits of a tool call that succeeded, as the record at a position reports."""
         for change in changes:
             change.tool, change.node, change.time = tool.key, tool.node, time
-            change.start, change.position = sorted((tool.position, at))  # a result can come first
+            change.start, change.position = tool.position, at
+            if at < tool.position:  # a result can be logged before its call
+                change.start, change.position = at, tool.position
             if not self.text:
                 change.edit = None
             self.facts.changes.append(change)
