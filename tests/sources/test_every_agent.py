@@ -265,9 +265,10 @@ def test_a_fork_of_a_fork_inherits_and_shows_only_its_own_work(layout, home, cli
 @pytest.mark.parametrize(
     ("id_", "short"),
     [
-        ("ses_0123456789abCDEFGHIJKLMNOP", "ses_0123456789abC"),
+        ("ses_0123456789abCDEFGHIJKLMNOP", "ses_0123456789ab"),
         ("session_11111111-2222-4333-8444-555555555555", "session_11111111"),
         ("T-11111111-2222-7333-8444-555555555555", "T-11111111-2222"),
+        ("1777885200000_abcde", "1777885200000_ab"),
         ("20260504_1", "20260504_1"),
     ],
 )

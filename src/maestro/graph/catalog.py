@@ -16,6 +16,7 @@ V = TypeVar("V")
 _FAMILIES_ONE_BY_ONE = 500  # whoever asks for more is going through all, which is quicker at once
 _CANDIDATES_SHOWN = 3
 _PREFIXED_ID = re.compile(r"([A-Za-z]{1,7}[_-])([0-9a-f-]{36}|[0-9A-Za-z]{24,})")
+_MILLISECONDS_FIRST = re.compile(r"\d{13}_")
 _UUID_LENGTH, _UUID_VERSION_AT = 36, 14
 _TIMED_UUID_SHOWN, _ID_SHOWN, _LONGEST_NAME = 13, 8, 16
 
@@ -212,10 +213,12 @@ def short_id(id_: str) -> str:
     tail = _tail(id_)
     if prefixed := _PREFIXED_ID.fullmatch(tail):
         prefix, rest = prefixed.groups()
-        return prefix + (short_id(rest) if "-" in rest else rest[:_TIMED_UUID_SHOWN])
+        return prefix + (short_id(rest) if "-" in rest else rest[: _LONGEST_NAME - len(prefix)])
     if len(tail) == _UUID_LENGTH and tail[_UUID_VERSION_AT] == "7":
         return tail[:_TIMED_UUID_SHOWN]
     start = tail[:_ID_SHOWN]
+    if _MILLISECONDS_FIRST.match(tail):
+        return tail[:_LONGEST_NAME]
     is_random = len(tail) > _LONGEST_NAME and start[1:].isalnum() and start != "general-"
     return start if is_random else tail
 

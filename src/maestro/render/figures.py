@@ -25,7 +25,9 @@ def money(dollars: float | None) -> str:
 
 
 def tokens(totals: Totals) -> str:
-    """Write all tokens, marked if some are not exact."""
+    """Write all tokens, marked if some are not exact. None at all from such calls is unknown."""
+    if totals.estimated_calls and not totals.total:
+        return "unknown"
     return "~" * bool(totals.estimated_calls) + count(totals.total)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, msgpack
 
-from maestro import clock, derived
+from maestro import clock, derived, sources
 from maestro.derived.failures.records import Incident, Kind, Troubles
 from maestro.graph.catalog import Catalog
 from maestro.graph.filters import Filters
@@ -106,6 +106,7 @@ def failures(space: Workspace, target: str | None) -> FailuresReport:
     report = _report(space, root, incidents(space, nodes))
     if not any(log.present for log in space.catalog.logs(root)):
         report.warnings += _log_gone(space, root)
+    report.warnings += _blind_spots(space.catalog.nodes[node].source for node in nodes)
     return report
 
 
@@ -162,6 +163,15 @@ def _set_off_by(catalog: Catalog, root: str) -> list[str]:
                 seen.add(edge.end)
                 found.append(edge.end)
     return found
+
+
+def _blind_spots(source_names: Iterable[str]) -> list[Notice]:
+    """Warn of the sources whose logs cannot show that a tool call failed."""
+    return [
+        Notice(f"{traits.label} logs no tool results, so its failed tool calls cannot be seen")
+        for traits in map(sources.traits, sorted(set(source_names)))
+        if not traits.logs_results
+    ]
 
 
 def _log_gone(space: Workspace, root: str) -> list[Notice]:

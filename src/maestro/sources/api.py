@@ -71,6 +71,7 @@ class Traits(NamedTuple):
         resume: The command that resumes a session, with ``{id}`` for the session's id.
         retention_days: Gives the days after which the agent deletes an untouched unit.
         logs_tokens: Whether its calls come with token counts.
+        logs_results: Whether its tool calls come with results, without which no failure shows.
         is_agent: A coding agent. ``maestro run`` links its sessions, and a call stays counted
             when a rewritten log no longer shows it.
         is_recording: A program made its prompts, so a new one is no new request by a person.
@@ -93,6 +94,7 @@ class Traits(NamedTuple):
     self_contained: bool = False
     reads_spans: bool = False
     identifies_last: bool = False
+    logs_results: bool = True
 
 
 class Source(Protocol):

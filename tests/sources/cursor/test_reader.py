@@ -11,6 +11,12 @@ def test_usage_is_unknown_and_not_nothing(home, cli):
     )
 
 
+def test_reports_say_what_cannot_be_known(home, cli):
+    cursor.save(home, kiln(home))
+    assert "unknown tokens" in cli("wsession", "list")
+    assert "cannot be seen" in cli.warnings("failures")
+
+
 def test_a_project_with_dashes_is_known_by_the_paths_that_tools_were_given(home):
     story = Story(home)
     story.session().ask("Hello").write("a.py", "")

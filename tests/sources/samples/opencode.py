@@ -85,7 +85,12 @@ def message_and_parts(event, reasoning_inside=False):
         state["time"] = {"start": event.time + 500, "end": event.time + 800}
         parts.append({"type": "tool", "tool": name, "callID": tool.id, "state": state})
     times = {"created": event.time, "completed": event.time + 900}
-    message = {"role": "assistant", "modelID": event.model, "time": times} | usage
+    message = {
+        "role": "assistant",
+        "modelID": event.model,
+        "providerID": "anthropic",
+        "time": times,
+    } | usage
     return message, [*parts, {"type": "step-finish"} | usage]
 
 
