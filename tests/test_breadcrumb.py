@@ -322,3 +322,28 @@ def test_estimates_and_costs(caplog):
 def test_the_wrapper_and_settings_are_here_too():
     assert bc.auto_breadcrumb_wrapper is maestro.auto_breadcrumb_wrapper
     assert bc.is_breadcrumb_enabled() is bc.load_breadcrumb_settings()["breadcrumb_enabled"] is True
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        {"tool_calls": [{"name": "write_file", "arguments": {"path": "a.py", "content": "x"}}]},
+        [{"type": "tool_use", "name": "write_file", "input": {"path": "a.py", "content": "x"}}],
+    ],
+)
+def test_a_response_in_a_json_string_is_parsed_for_its_tool_calls(response):
+    crumb = bc.create_breadcrumb("Go", text := json.dumps(response, indent=2))
+    assert [tool["tool"] for tool in crumb.tools_called] == ["write_file"]
+    assert ([file["path"] for file in crumb.files_modified], crumb.response) == (["a.py"], text)
+
+
+@pytest.mark.parametrize("text", ['{"content": ["a", "b"], "model": "T"}', "[1, 2]", "{not JSON"])
+def test_an_answer_that_happens_to_be_json_stays_text(text):
+    crumb = bc.create_breadcrumb("Go", text)
+    assert (crumb.response, crumb.tools_called, crumb.model_used) == (text, [], "unknown")
+
+
+def test_serialize_result_and_get_file_size(project):
+    assert bc.serialize_result({"at": Path("a"), "n": (1, 2.5)}) == {"at": "a", "n": [1, 2.5]}
+    (project / "five").write_text("12345")
+    assert [bc.get_file_size(name) for name in ("five", "missing", ".")] == [5, None, None]

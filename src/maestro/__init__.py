@@ -33,7 +33,7 @@ def __getattr__(name: str) -> object:
     from importlib import import_module
 
     if name in _HOMES:
-        return getattr(import_module(f"maestro.record.{_HOMES[name]}"), name)
+        return getattr(import_module(f"{__name__}.record.{_HOMES[name]}"), name)
     if name in ("analysis", "breadcrumb", "errors", "work_session"):
-        return import_module(f"maestro.{name}")
+        return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module 'maestro' has no attribute {name!r}")

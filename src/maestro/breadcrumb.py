@@ -14,13 +14,19 @@ from maestro.breadcrumbs.breadcrumb import (
     load_breadcrumb,
     moment,
 )
-from maestro.breadcrumbs.json_data import plain
+from maestro.breadcrumbs.bridge import in_maestros_python
+from maestro.breadcrumbs.json_data import to_json_data
 from maestro.breadcrumbs.settings import is_breadcrumb_enabled, load_breadcrumb_settings
 from maestro.breadcrumbs.work_sessions import StrPath
 from maestro.errors import BreadcrumbError, TargetError
 from maestro.record.actions import breadcrumb_tool, track_file_changes
 from maestro.record.costs import calculate_cost, estimate_tokens
-from maestro.record.entries import capture_tool_call, track_file_modification
+from maestro.record.entries import (
+    capture_tool_call,
+    get_file_size,
+    serialize_result,
+    track_file_modification,
+)
 from maestro.record.factory import create_breadcrumb
 from maestro.record.wrapper import auto_breadcrumb_wrapper
 from maestro.record.writer import write_breadcrumb
@@ -37,12 +43,14 @@ __all__ = [
     "dict_to_breadcrumb",
     "estimate_tokens",
     "get_breadcrumb_summary",
+    "get_file_size",
     "is_breadcrumb_enabled",
     "list_breadcrumbs",
     "load_breadcrumb",
     "load_breadcrumb_settings",
     "parse_ai_dialog",
     "reconstruct_session_timeline",
+    "serialize_result",
     "track_file_changes",
     "track_file_modification",
     "write_breadcrumb",
@@ -78,13 +86,12 @@ def list_breadcrumbs(
             except (BreadcrumbError, OSError) as error:
                 logging.getLogger("maestro").warning("skipped: %s", error)
     start, end = date_range or (None, None)
-    start, end = _bound(start, time.min), _bound(end, time.max)
-    return [
-        crumb
-        for crumb in fold_results(sorted(found, key=_when))
-        if depth in (None, crumb.depth_level)
-        and (start or _when(crumb)) <= _when(crumb) <= (end or _when(crumb))
-    ]
+    crumbs = fold_results(sorted(found, key=_when))
+    if earliest := _bound(start, time.min):
+        crumbs = [crumb for crumb in crumbs if _when(crumb) >= earliest]
+    if latest := _bound(end, time.max):
+        crumbs = [crumb for crumb in crumbs if _when(crumb) <= latest]
+    return [crumb for crumb in crumbs if depth in (None, crumb.depth_level)]
 
 
 def _when(crumb: Breadcrumb) -> datetime:
@@ -105,7 +112,7 @@ def reconstruct_session_timeline(
     Args:
         session_id: The session.
         sessions_dir: The store.
-        include_children: Weave in those of its descendants. Each one's ``session_id`` and
+        include_children: Take in those of its descendants. Each one's ``session_id`` and
             ``parent_session_id`` say whose it is and whose child that is.
 
     Returns:
@@ -119,7 +126,8 @@ def reconstruct_session_timeline(
     for one in work_sessions.list_sessions(sessions_dir) if include_children else ():
         if one.session_id != session_id and storage.is_valid_id(one.session_id):
             children.setdefault(one.parent_session_id, []).append(one.session_id)
-    for parent in (family := [session_id]):
+    family = [session_id]
+    for parent in family:  # which grows meanwhile
         for child in children.pop(parent, ()):
             family.append(child)
             for crumb in list_breadcrumbs(child, sessions_dir):
@@ -128,6 +136,7 @@ def reconstruct_session_timeline(
     return sorted(found, key=_when)
 
 
+@in_maestros_python
 def get_breadcrumb_summary(session_id: str, sessions_dir: StrPath | None = None) -> dict[str, Any]:
     """Add up a session's breadcrumbs. Each one's stored cost stands.
 
@@ -159,28 +168,39 @@ def parse_ai_dialog(ai_dialog: Any) -> list[Breadcrumb]:
         The breadcrumbs, not yet written. Times from the dialog are in ``original_timestamp``.
     """
     from maestro.record import dialog
+
+    if isinstance(ai_dialog, str | os.PathLike):
+        is_path = isinstance(ai_dialog, os.PathLike) or os.path.isfile(ai_dialog)
+        return _from_file(os.fspath(ai_dialog)) if is_path else _from_text(os.fspath(ai_dialog))
+    if isinstance(ai_dialog, dict):
+        ai_dialog = ai_dialog.get("messages", [ai_dialog])
+    return dialog.from_messages(map(to_json_data, ai_dialog))
+
+
+@in_maestros_python
+def _from_file(path: str) -> list[Breadcrumb]:
     from maestro.sources import pasted
     from maestro.sources.formats import lines
 
-    if isinstance(ai_dialog, os.PathLike) or (
-        isinstance(ai_dialog, str) and os.path.isfile(ai_dialog)
-    ):
-        with lines.opened(path := os.fspath(ai_dialog)) as file:
-            text = file.read(lines.MAX_LINE).decode("utf-8-sig", "replace")
-        if pasted.log_suffix(text) or path.endswith(".chat"):
-            return _from_log(path)
-        ai_dialog = text
-    if isinstance(ai_dialog, str):
-        if suffix := pasted.log_suffix(ai_dialog):
-            return _from_log_text(ai_dialog, suffix)
-        decoded = lines.loads(ai_dialog)
-        messages = decoded.get("messages") if isinstance(decoded, dict) else decoded
-        if not messages or not isinstance(messages, list) or not isinstance(messages[0], dict):
-            return dialog.from_text(ai_dialog)
-        ai_dialog = decoded
-    if isinstance(ai_dialog, dict):
-        ai_dialog = ai_dialog.get("messages", [ai_dialog])
-    return dialog.from_messages(map(plain, ai_dialog))
+    with lines.opened(path) as file:
+        text = file.read(lines.MAX_LINE).decode("utf-8-sig", "replace")
+    is_log = pasted.log_suffix(text) or path.endswith(".chat")
+    return _from_log(path) if is_log else _from_text(text)
+
+
+@in_maestros_python
+def _from_text(text: str) -> list[Breadcrumb]:
+    from maestro.record import dialog
+    from maestro.sources import pasted
+    from maestro.sources.formats import lines
+
+    if suffix := pasted.log_suffix(text):
+        return _from_log_text(text, suffix)
+    decoded = lines.loads(text)
+    messages = decoded.get("messages") if isinstance(decoded, dict) else decoded
+    if messages and isinstance(messages, list) and isinstance(messages[0], dict):
+        return dialog.from_messages(map(to_json_data, messages))
+    return dialog.from_text(text)
 
 
 def _from_log_text(text: str, suffix: str) -> list[Breadcrumb]:

@@ -66,7 +66,15 @@ def test_each_setting_takes_effect(cli):
     )
     tools = [bc.capture_tool_call("t", {}, "result")]
     crumb = record(response="ab ghp_" + "a1" * 20, tools_called=tools, model_used="opus")
-    assert (crumb.response[:13], crumb.truncated) == ("ab [REDACTED\n", True)
+    assert (crumb.response, crumb.truncated) == ("ab [REDACTE…", True)
     assert (crumb.cost, crumb.tools_called[0]["result"]) == (None, None)
     maestro.auto_breadcrumb_wrapper(len)("abc")
     assert (cli.totals()["calls"], cli.totals()["cost_usd"]) == (1, None)
+
+
+@pytest.mark.parametrize("most", [0, 1, 32, 33, 34, 999])
+def test_a_shortened_response_stays_within_the_maximum(most):
+    configure(f"breadcrumb_max_response_length: {most}")
+    response = record(response="word " * 200).response
+    assert len(response) == most
+    assert response.endswith("[truncated from 1000 characters]") == (most >= 33)

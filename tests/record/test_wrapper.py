@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 
 import maestro
 from maestro import auto_breadcrumb_wrapper as recorded
-from maestro.breadcrumb import list_breadcrumbs
+from maestro.breadcrumb import list_breadcrumbs, serialize_result
 from maestro.breadcrumbs import storage
+from maestro.breadcrumbs.json_data import MAX_CHARACTERS, MAX_VALUES
 from maestro.work_session import create_session, list_sessions
 
 
@@ -177,3 +178,24 @@ for n in itertools.count():
 def test_importing_maestro_loads_nothing_heavy():
     script = "import sys, maestro.breadcrumb; print({'sqlite3', 'rich', 'genai_prices'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_of_a_huge_list_only_the_start_is_looked_at_and_the_usage_after_it_is_kept(cli):
+    class Numbers(list):
+        seen = 0
+
+        def __iter__(self):
+            for self.seen in super().__iter__():
+                yield self.seen
+
+    numbers = Numbers(range(20 * MAX_VALUES))
+    recorded(lambda data: {"data": data, "usage": {"prompt_tokens": 77}})(numbers)
+    (crumb,) = crumbs()
+    assert numbers.seen <= MAX_VALUES
+    assert crumb.payload["arguments"]["data"][-1].endswith("more left out>")
+    assert cli.totals()["input"] == 77
+
+
+def test_a_huge_text_is_not_cut_inside_a_secret():
+    text = "word " * (MAX_CHARACTERS // 5 - 3) + "ghp_" + "a1B2" * 9
+    assert serialize_result(text).endswith("word <41 more characters left out>")

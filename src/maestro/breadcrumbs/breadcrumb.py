@@ -1,16 +1,22 @@
 """The breadcrumb: one step of AI work, and its JSON form."""
 
 import dataclasses
+import json
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-import msgspec
-
+from maestro.breadcrumbs.bridge import in_maestros_python
+from maestro.breadcrumbs.json_data import to_text
 from maestro.errors import BreadcrumbError
 
 VERSION = 1
 COMPACT = "%Y%m%d_%H%M%S_%f"  # file names, and the earlier Maestro's timestamps
+COUNTS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")  # of ``token_count``
+UNIQUE_ID_LENGTH = 16  # a shorter ``call_id`` is a local server's counter, and identifies nothing
+# Two kinds that the recorder writes for the index.
+AGENT = "agent"  # a coding agent was started, whose id is the payload's ``agent_session``
+UNREAD = "unread"  # requests to the payload's ``endpoint`` could not be read
 
 
 @dataclass
@@ -46,6 +52,9 @@ class Breadcrumb:
         cwd: The folder that relative paths start from.
         branch: The git branch, where known.
         version: Of the format; 0 for a file of the earlier Maestro.
+        details: Where known, the call's ``duration_ms``, ``reasoning`` (the part of the output
+            that was), ``tier``, ``region``, ``web_searches``, and ``aside`` if it was made beside
+            the conversation.
     """
 
     timestamp: str
@@ -74,6 +83,7 @@ class Breadcrumb:
     cwd: str | None = None
     branch: str | None = None
     version: int = VERSION
+    details: dict[str, Any] | None = None
 
 
 def moment(timestamp: str) -> datetime:
@@ -96,6 +106,7 @@ def dataclass_to_dict(obj: Any) -> Any:
     return dataclasses.asdict(obj) if is_instance else obj
 
 
+@in_maestros_python
 def dict_to_breadcrumb(data: dict[str, Any]) -> Breadcrumb:
     """Build a breadcrumb from its JSON form, of this or the earlier Maestro.
 
@@ -108,6 +119,8 @@ def dict_to_breadcrumb(data: dict[str, Any]) -> Breadcrumb:
     Raises:
         BreadcrumbError: A key is missing or of the wrong type, or the format is a newer one.
     """
+    import msgspec
+
     if not isinstance(data, dict):
         raise BreadcrumbError("it is not a JSON object")
     fields: dict[str, Any] = {"version": 0} | {
@@ -115,27 +128,34 @@ def dict_to_breadcrumb(data: dict[str, Any]) -> Breadcrumb:
     }
     if not isinstance(fields["version"], int) or fields["version"] > VERSION:
         raise BreadcrumbError("it was written by a newer Maestro")
-    if not fields["version"]:  # the earlier Maestro stored whatever it was given
-        for key in ("prompt", "response", "error"):
-            if not isinstance(fields.get(key, ""), str):
-                fields[key] = msgspec.json.encode(fields[key]).decode()
-        for key, name in (("tools_called", "tool"), ("files_modified", "path")):
-            if isinstance(fields.get(key), list):
-                fields[key] = [{name: e} if isinstance(e, str) else e for e in fields[key]]
+    if not fields["version"]:
+        _tidy_earlier_fields(fields)
     try:
         crumb = msgspec.convert(fields, Breadcrumb, strict=False)
         moment(crumb.timestamp)
     except (msgspec.ValidationError, ValueError, OverflowError) as error:
         raise BreadcrumbError(str(error)[:200]) from None
     if not crumb.version and "usage" not in fields:
-        # Its counts are of characters, and its hand-overs and notes stand for no call at all.
-        by_hand = crumb.model_used == "manual" or (
-            crumb.kind == "result" and "handoff" in crumb.tags
-        )
-        crumb.usage = "none" if by_hand else "estimated"
+        crumb.usage = _earlier_usage(crumb)
     return crumb
 
 
+def _tidy_earlier_fields(fields: dict[str, Any]) -> None:
+    """Give the fields their types: the earlier Maestro stored whatever it was given."""
+    for key in fields.keys() & {"prompt", "response", "error"}:
+        fields[key] = to_text(fields[key])
+    for key, name in (("tools_called", "tool"), ("files_modified", "path")):
+        if isinstance(fields.get(key), list):
+            fields[key] = [{name: one} if isinstance(one, str) else one for one in fields[key]]
+
+
+def _earlier_usage(crumb: Breadcrumb) -> str:
+    """Judge the earlier Maestro's counts, which are of characters and may stand for no call."""
+    is_hand_over = crumb.kind == "result" and "handoff" in crumb.tags
+    return "none" if is_hand_over or crumb.model_used == "manual" else "estimated"
+
+
+@in_maestros_python
 def load_breadcrumb(filepath: Any) -> Breadcrumb:
     """Read one breadcrumb file.
 
@@ -158,11 +178,11 @@ def load_breadcrumb(filepath: Any) -> Breadcrumb:
 
 
 def _decode(data: bytes) -> Any:
+    import msgspec
+
     try:
         return msgspec.json.decode(data)
     except (msgspec.DecodeError, UnicodeError):  # a BOM, NaN or half of a surrogate pair
-        import json
-
         text = json.dumps(json.loads(data, parse_constant=lambda name: None), ensure_ascii=False)
         return json.loads(text.encode(errors="replace"))
 
@@ -176,7 +196,8 @@ def fold_results(crumbs: list[Breadcrumb]) -> list[Breadcrumb]:
             id_ = str(entry.get("id") or "")
             if entry.pop("late", False) and id_ in asked:
                 asked[id_].pop("pending", None)
-                asked[id_] |= {k: entry[k] for k in ("result", "error") if entry.get(k) is not None}
+                outcome = {name: entry.get(name) for name in ("result", "error", "duration_ms")}
+                asked[id_] |= {name: value for name, value in outcome.items() if value is not None}
             else:
                 kept.append(entry)
                 asked[id_] = entry

@@ -89,10 +89,8 @@ def state_of(status: str) -> str:
 
 def set_status(session: WorkSession, status: SessionStatus) -> WorkSession:
     """Change a session's status, with all that follows from it, without saving."""
-    session.status, session.state, session.modified = (
-        status.value,
-        state_of(status),
-        clock.timestamp(),
-    )
+    session.status = status.value
+    session.state = state_of(status)
+    session.modified = clock.timestamp()
     session.closed_at = session.modified if session.state == "closed" else None
     return session

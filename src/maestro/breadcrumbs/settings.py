@@ -30,6 +30,10 @@ _SWITCHES = _WORDS | {
 _HEADING = re.compile(r"#+\s*[*_]*work[\s_-]+session[\s_-]+settings", re.IGNORECASE)
 _ENTRY = re.compile(r"(?:[-*+•|]\s*|\d+[.)]\s+)?([^:=|]{1,80})[:=|](.*)")
 _DECORATION = " \t\u00a0\"'`*“”‘’|,;"
+_COMMENT = re.compile(r"\s(?:#|//|<!--|\(|\|)")
+_GROUPED_DIGITS = re.compile(r"\d{1,12}(?:[,_ ]\d{3})*")
+_NUMBER = re.compile(r"\d{1,18}(?P<fraction>\.\d+)?")
+_LIKENESS = 0.7  # from which an unknown key is taken for a misspelt one
 _log = logging.getLogger("maestro")
 
 
@@ -56,6 +60,12 @@ def is_breadcrumb_enabled(settings_path: Any = DEFAULT_PATH) -> bool:
         The value of ``breadcrumb_enabled``.
     """
     return bool(current(settings_path)["breadcrumb_enabled"])
+
+
+def for_automatic_recording() -> dict[str, Any] | None:
+    """Return the settings, if they let calls be recorded without being asked."""
+    options = current()
+    return options if options["breadcrumb_enabled"] and options["breadcrumb_auto_write"] else None
 
 
 def current(settings_path: Any = DEFAULT_PATH) -> dict[str, Any]:
@@ -88,22 +98,34 @@ def _load(path: str, stamp: str, overrides: tuple[Any, ...]) -> dict[str, Any]:
 def _apply(settings: dict[str, Any], name: str, text: str, where: str) -> None:
     name = name.strip(_DECORATION).replace("\\", "")
     key = re.sub(r"[\s-]+", "_", name.lower())
-    text = re.split(r"\s(?:#|//|<!--|\(|\|)", text.strip())[0].strip(_DECORATION)
+    text = _COMMENT.split(text.strip())[0].strip(_DECORATION)
     if key not in DEFAULTS:
-        import difflib
-
-        if close := difflib.get_close_matches(key, DEFAULTS, 1, 0.7):
-            _log.warning("%s: %s is not a setting; did you mean %s?", where, name, close[0])
+        _warn_if_misspelt(key, name, where)
         if re.fullmatch(r"[\w.-]+", name) and name.strip("-"):
-            number = re.fullmatch(r"\d{1,18}(\.\d+)?", text)
-            typed = (float if number[1] else int)(text) if number else text
-            settings[name] = _WORDS.get(text.lower(), typed)
-    elif isinstance(DEFAULTS[key], bool) and text.lower().rstrip(".") in _SWITCHES:
-        settings[key] = _SWITCHES[text.lower().rstrip(".")]
-    elif not isinstance(DEFAULTS[key], bool) and re.fullmatch(r"\d{1,12}(?:[,_ ]\d{3})*", text):
-        settings[key] = int(re.sub(r"\D", "", text))
-    else:
-        wanted = "true or false" if isinstance(DEFAULTS[key], bool) else "a whole number"
-        _log.warning(
-            "%s: %s must be %s, not %r; it stays %s", where, key, wanted, text, settings[key]
-        )
+            settings[name] = _free_value(text)
+        return
+    is_switch = isinstance(DEFAULTS[key], bool)
+    value = _SWITCHES.get(text.lower().rstrip(".")) if is_switch else _whole_number(text)
+    if value is not None:
+        settings[key] = value
+        return
+    wanted = "true or false" if is_switch else "a whole number"
+    _log.warning("%s: %s must be %s, not %r; it stays %s", where, key, wanted, text, settings[key])
+
+
+def _warn_if_misspelt(key: str, name: str, where: str) -> None:
+    import difflib
+
+    for meant in difflib.get_close_matches(key, DEFAULTS, n=1, cutoff=_LIKENESS):
+        _log.warning("%s: %s is not a setting; did you mean %s?", where, name, meant)
+
+
+def _whole_number(text: str) -> int | None:
+    return int(re.sub(r"\D", "", text)) if _GROUPED_DIGITS.fullmatch(text) else None
+
+
+def _free_value(text: str) -> Any:
+    """Read the value of a key that is not ours."""
+    if number := _NUMBER.fullmatch(text):
+        return float(text) if number["fraction"] else int(text)
+    return _WORDS.get(text.lower(), text)

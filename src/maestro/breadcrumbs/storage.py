@@ -11,6 +11,7 @@ from typing import Any
 
 from maestro import paths
 
+SESSION_FILE = "session.json"
 _ID = re.compile(r"\w[\w .@+=-]{0,127}(?<![ .])")
 _NO_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK)
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -154,14 +155,19 @@ def entries(path: str) -> list[os.DirEntry[str]]:
 
 
 def session_files(store: str) -> Iterator[str]:
-    """Yield every ``session.json``. The earlier Maestro put a child's inside its parent's folder."""
+    """Yield every ``session.json``."""
     for top in entries(store):
-        for entry in entries(top.path):
-            if entry.name == "session.json":
-                yield entry.path
-            elif entry.name != "breadcrumbs" and os.path.isfile(
-                nested := f"{entry.path}/session.json"
-            ):
+        yield from session_files_among(entries(top.path))
+
+
+def session_files_among(contents: list[os.DirEntry[str]]) -> Iterator[str]:
+    """Yield those in one session's folder, where the earlier Maestro also put its children's."""
+    for entry in contents:
+        if entry.name == SESSION_FILE:
+            yield entry.path
+        elif entry.name != "breadcrumbs":
+            nested = os.path.join(entry.path, SESSION_FILE)
+            if os.path.isfile(nested):
                 yield nested
 
 

@@ -8,9 +8,10 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from maestro import clock, paths, redact
-from maestro.breadcrumbs import storage
-from maestro.breadcrumbs.json_data import plain
+from maestro import clock, paths
+from maestro.breadcrumbs import owner, storage
+from maestro.breadcrumbs.bridge import in_maestros_python
+from maestro.breadcrumbs.json_data import to_json_data
 from maestro.breadcrumbs.session import (
     SessionStatus,
     WorkSession,
@@ -75,11 +76,19 @@ def create_session(
     root, id_ = storage.root(base_path), str(uuid.uuid4())
     if parent := parent_session_id or parent_wsession_id:
         storage.folder(root, parent)
-    session = WorkSession(id_, session_type, parent, status=status or "running", purpose=purpose)
-    session.related_entity, session.context = dict(related_entity or {}), dict(context or {})
-    session.metadata, session.cwd = dict(metadata or {}), os.getcwd()
-    session.breadcrumbs_dir = os.path.join(root, id_, "breadcrumbs")
-    session.path = os.path.join(root, id_, "session.json")
+    session = WorkSession(
+        session_id=id_,
+        session_type=session_type,
+        parent_session_id=parent,
+        status=status or SessionStatus.RUNNING,
+        purpose=purpose,
+        context=dict(context or {}),
+        related_entity=dict(related_entity or {}),
+        breadcrumbs_dir=os.path.join(root, id_, "breadcrumbs"),
+        metadata=dict(metadata or {}),
+        cwd=os.getcwd(),
+        path=os.path.join(root, id_, storage.SESSION_FILE),
+    )
     try:
         storage.prepare(root, session.breadcrumbs_dir)
     except OSError as error:
@@ -103,20 +112,33 @@ def save_session(session: WorkSession, session_path: StrPath | None = None) -> N
     """
     path = session_path or session.path
     session.path = os.path.abspath(
-        path or os.path.join(storage.folder(storage.root(), session.session_id), "session.json")
+        path
+        or os.path.join(storage.folder(storage.root(), session.session_id), storage.SESSION_FILE)
     )
     session.modified, session.state = clock.timestamp(), state_of(session.status)
-    fields = {"version": VERSION} | plain(session)
+    fields = {"version": VERSION} | to_json_data(session)
     del fields["path"]
     try:
-        masked = redact.current().value(fields)
-        if "cookie" in session.metadata:  # the earlier Maestro's handle, not a credential
-            masked["metadata"]["cookie"] = redact.current().text(str(session.metadata["cookie"]))
-        paths.make_private(os.path.dirname(session.path))
+        content = json.dumps(_masked(fields), indent=2, ensure_ascii=False).encode()
+        paths.make_private(folder := os.path.dirname(session.path))
         with paths.replacing(session.path) as file:
-            file.write(json.dumps(masked, indent=2, ensure_ascii=False).encode())
+            file.write(content)
     except (OSError, ValueError) as error:
         storage.warn_once(store_of(session), error)
+        return
+    if owner.has_died(folder):  # somebody has taken it up again
+        owner.release(folder)
+
+
+@in_maestros_python
+def _masked(fields: dict[str, Any]) -> Any:
+    from maestro import redact
+
+    redactor = redact.current()
+    masked = redactor.value(fields)
+    if "cookie" in fields["metadata"]:  # the earlier Maestro's handle, not a credential
+        masked["metadata"]["cookie"] = redactor.text(str(fields["metadata"]["cookie"]))
+    return masked
 
 
 def load_session(session_path: StrPath) -> WorkSession:
@@ -126,7 +148,7 @@ def load_session(session_path: StrPath) -> WorkSession:
         session_path: Its ``session.json``. Unknown keys are dropped.
 
     Returns:
-        The session.
+        The session. If the process that held it open has died, it is interrupted.
 
     Raises:
         FileNotFoundError: There is no such file.
@@ -140,7 +162,12 @@ def load_session(session_path: StrPath) -> WorkSession:
     names = {one.name for one in dataclasses.fields(WorkSession)}
     known = {key: value for key, value in data.items() if key in names and value is not None}
     known["path"] = os.path.abspath(session_path)
-    return WorkSession(**known)
+    session = WorkSession(**known)
+    if session.status == SessionStatus.RUNNING and owner.has_died(os.path.dirname(known["path"])):
+        session.status = SessionStatus.INTERRUPTED.value
+        session.state = state_of(session.status)
+        session.closed_at = session.modified
+    return session
 
 
 def list_sessions(
@@ -183,7 +210,7 @@ def find_session_by_id(
     root = get_sessions_base_path(base_path)
     if not storage.is_valid_id(session_id):
         return None
-    direct = root / session_id / "session.json"
+    direct = root / session_id / storage.SESSION_FILE
     for path in [direct] if direct.exists() else root.glob(f"*/{session_id}/session.json"):
         try:
             return load_session(path), path
@@ -213,7 +240,9 @@ def get_session_hierarchy(base_path: StrPath | None = None) -> dict[str, Any]:
             ancestor = above[ancestor]
         if parent in nodes and ancestor != id_:  # else this link would close a cycle
             above[id_] = parent
-        (nodes[parent]["children"] if id_ in above else top).append(node)
+            nodes[parent]["children"].append(node)
+        else:
+            top.append(node)
     return {"root": top}
 
 

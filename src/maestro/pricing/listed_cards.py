@@ -11,6 +11,7 @@ from maestro.pricing.published import Conditional, Model, Price, Prices, Provide
 
 _CONTEXT_SUFFIX = re.compile(r"\[\w+\]$")  # as in claude-sonnet-4-5[1m]
 _BEDROCK_DECORATIONS = re.compile(r"^(?:[a-z-]+\.)?anthropic\.|-v\d+(?::\d+)?$")
+_BEDROCK_VENDOR = re.compile(r"(?:anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen)\.")
 _TIER_KEYS = ("speed", "service_tier", "processing")
 # Published multipliers that the list lacks.
 _HALF_PRICE_BATCHES = ("anthropic", "aws", "google", "openai")
@@ -26,8 +27,7 @@ def find(providers: list[Provider], model: str, origin: str) -> Card | None:
     """
     name = _CONTEXT_SUFFIX.sub("", model.strip().lower())
     last = name.rpartition("/")[2]
-    is_bedrock = "anthropic." in last or "amazon." in last
-    spellings = [(last, "aws" if is_bedrock else ""), (_BEDROCK_DECORATIONS.sub("", last), "")]
+    spellings = [(last, _seller_of(last)), (_BEDROCK_DECORATIONS.sub("", last), "")]
     if "/" in name:
         spellings.append((name, "openrouter"))
     for spelling, seller in spellings:
@@ -35,6 +35,13 @@ def find(providers: list[Provider], model: str, origin: str) -> Card | None:
         if found and found[1].prices != []:
             return _card(*found, origin)
     return None
+
+
+def _seller_of(name: str) -> str:
+    """Return the provider of a model that none in the list claims by its name."""
+    if _BEDROCK_VENDOR.search(name):
+        return "aws"
+    return "openai" if name.startswith("text-embedding-") else ""
 
 
 def _card(seller: str, model: Model, origin: str) -> Card:

@@ -2,19 +2,28 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Callable, Iterator
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
-from maestro import clock
-from maestro.breadcrumbs.breadcrumb import Breadcrumb
-from maestro.breadcrumbs.json_data import plain
+from maestro.breadcrumbs import settings
+from maestro.breadcrumbs.json_data import to_json_data
 from maestro.breadcrumbs.work_sessions import StrPath
-from maestro.record import entries, factory, memory, scope, sessions, watching, wrapper, writer
+from maestro.record import entries, factory, memory, scope, sessions, watching, writer
 from maestro.record.guard import guarded
 from maestro.record.watching import F
 
-MAX_DIFFED = 1 << 20  # larger files are recorded as changed, with no diff
-_Version = tuple[int, int, bytes | None]
+_SKIPPED_FOLDERS = ("__pycache__", "node_modules")
+
+
+class _Version(NamedTuple):
+    """A file at one moment: its content or, if it is too large to diff, its time of change."""
+
+    content: bytes | None
+    modified: int = 0
+
+
+_ABSENT = _Version(b"")
 
 
 @overload
@@ -36,42 +45,51 @@ def breadcrumb_tool(func: Any = None, /, *, name: str | None = None) -> Any:
 
     def decorate(function: F) -> F:
         inner = getattr(function, "__func__", function)
-        tool, named = name or getattr(inner, "__name__", "tool"), watching.arguments_of(inner)
+        tool = str(name or getattr(inner, "__name__", "tool"))
+        name_arguments = watching.argument_namer(inner)
 
         @guarded
         def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _ToolUse | None:
-            return _ToolUse(str(tool), plain(named(args, kwargs))) if wrapper.automatic() else None
+            if not settings.for_automatic_recording():
+                return None
+            return _ToolUse(tool, to_json_data(name_arguments(args, kwargs)))
 
-        return watching.weave(function, begin)
+        return watching.wrap(function, begin)
 
     return decorate if func is None else decorate(func)
 
 
 class _ToolUse:
     def __init__(self, name: str, args: dict[str, Any]) -> None:
-        self.name, self.args, self.items = name, args, list[Any]()
         self.scope = scope.current.get()
+        self._name = name
+        self._args = args
+        self._items: list[Any] = []
+        self._started = time.monotonic()
 
     @guarded
     def yielded(self, item: Any) -> None:
-        self.items.append(plain(item))
+        watching.collect(self._items, item)
 
     @guarded
     def ended(self, result: Any, error: BaseException | None) -> None:
+        duration_ms = round((time.monotonic() - self._started) * 1000)
         failure = None if isinstance(error, GeneratorExit) else error
-        entry = entries.capture_tool_call(self.name, self.args, self.items or result, failure)
-        if id_ := memory.claim(sessions.place_for(self.scope), self.name, self.args):
+        entry = entries.capture_tool_call(self._name, self._args, self._items or result, failure)
+        entry["duration_ms"] = duration_ms
+        if id_ := memory.claim(sessions.place_for(self.scope), self._name, self._args):
             entry |= {"id": id_, "late": True}  # a captured response asked for this very call
-        _attach(self.scope, [entry], [])
+        _attach(self.scope, tools=[entry], files=[])
 
 
 def _attach(here: scope.Scope, tools: list[dict[str, Any]], files: list[dict[str, Any]]) -> None:
     if here.frame and here.frame.open:
         here.frame.tools += tools
         here.frame.files += files
-    elif (tools or files) and (options := wrapper.automatic()):
-        crumb = Breadcrumb(clock.timestamp(), factory.new_id(), "", "", tools, files, kind="action")
-        factory.account(crumb, None, False, None)
+    elif (tools or files) and (options := settings.for_automatic_recording()):
+        crumb = factory.blank("action")
+        crumb.tools_called = tools
+        crumb.files_modified = files
         writer.write(crumb, sessions.place_for(here), options)
 
 
@@ -96,40 +114,54 @@ def track_file_changes(*paths: StrPath) -> Iterator[list[dict[str, Any]]]:
     finally:
         after = _snapshot(roots)
         if before is not None and after is not None:
-            _compare(before, after, changes)
+            _record_changes(before, after, changes)
+
+
+def _files_in(root: str) -> Iterator[str]:
+    yield root
+    for folder, subfolders, names in os.walk(root):
+        is_our_store = os.path.basename(folder) == "sessions" and ".gitignore" in names
+        if is_our_store:
+            subfolders.clear()
+            continue
+        subfolders[:] = [
+            name for name in subfolders if not name.startswith(".") and name not in _SKIPPED_FOLDERS
+        ]
+        yield from (os.path.join(folder, name) for name in names)
 
 
 @guarded
 def _snapshot(roots: list[str]) -> dict[str, _Version]:
-    files = list(roots)
-    for root in roots:
-        for folder, folders, names in os.walk(root):
-            ignored = ("__pycache__", "node_modules")
-            folders[:] = [name for name in folders if name[0] != "." and name not in ignored]
-            if os.path.basename(folder) == "sessions" and ".gitignore" in names:  # our own store
-                folders[:] = names[:] = []
-            files += [os.path.join(folder, name) for name in names]
-    found: dict[str, _Version] = {}
-    for path in filter(os.path.isfile, files):
+    versions = {}
+    for path in (path for root in roots for path in _files_in(root) if os.path.isfile(path)):
         with contextlib.suppress(OSError), open(path, "rb") as file:
             status = os.fstat(file.fileno())
-            small = status.st_size <= MAX_DIFFED
-            found[path] = (
-                (status.st_size, 0, file.read()) if small else (0, status.st_mtime_ns, None)
-            )
-    return found
+            if status.st_size <= entries.MAX_DIFFED:
+                versions[path] = _Version(file.read())
+            else:
+                versions[path] = _Version(None, status.st_mtime_ns)
+    return versions
 
 
 @guarded
-def _compare(
+def _record_changes(
     before: dict[str, _Version], after: dict[str, _Version], changes: list[dict[str, Any]]
 ) -> None:
     for path in sorted(before.keys() | after.keys()):
-        if before.get(path) != after.get(path):
-            old, new = (side.get(path, (0, 0, b""))[2] for side in (before, after))
-            diff = None
-            if old is not None and new is not None and b"\0" not in old + new:
-                diff = entries.unified_diff(path, *(d.decode(errors="replace") for d in (old, new)))
-            operation = "create" if path not in before else "modify" if path in after else "delete"
-            changes.append(entries.track_file_modification(path, operation, diff))
-    _attach(scope.current.get(), [], list(changes))
+        if before.get(path) == after.get(path):
+            continue
+        operation = "modify"
+        if path not in before:
+            operation = "create"
+        elif path not in after:
+            operation = "delete"
+        diff = _diff(path, before.get(path, _ABSENT).content, after.get(path, _ABSENT).content)
+        changes.append(entries.track_file_modification(path, operation, diff))
+    _attach(scope.current.get(), tools=[], files=list(changes))
+
+
+def _diff(path: str, old: bytes | None, new: bytes | None) -> str | None:
+    """Return the diff of a file, unless it is large or binary."""
+    if old is None or new is None or b"\0" in old + new:
+        return None
+    return entries.unified_diff(path, old.decode(errors="replace"), new.decode(errors="replace"))

@@ -1,120 +1,272 @@
-"""One call through an SDK, turned into a breadcrumb."""
+"""Turning the traffic of one request to a model into breadcrumbs."""
 
-import json
-import os
+import functools
+import logging
+from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Any
 
-from maestro import clock
-from maestro.breadcrumbs.breadcrumb import Breadcrumb
-from maestro.breadcrumbs.json_data import describe, plain
-from maestro.model import as_text
-from maestro.record import costs, entries, factory, memory, scope, sessions, streams, wire, writer
-from maestro.record.guard import guarded
-from maestro.record.scope import Place
+from maestro.breadcrumbs.breadcrumb import UNIQUE_ID_LENGTH, UNREAD, Breadcrumb
+from maestro.breadcrumbs.json_data import describe, from_json, to_text
+from maestro.record import costs, entries, factory, memory, scope, sessions, writer
+from maestro.record.scope import Place, Scope
+from maestro.record.wire import batches, framing, messages, request, streams
+from maestro.record.wire.endpoints import Endpoint, Purpose
+from maestro.record.wire.fields import get, string
+from maestro.record.wire.messages import Message
+from maestro.record.wire.request import Request
+from maestro.record.wire.usage import Usage
+
+_LONGEST_PLAIN_ERROR = 500  # a longer body that is not JSON is a proxy's page
 
 
-class Capture:
-    """A call that is under way.
+@dataclass
+class Traffic:
+    """What went to a model's API, and what came back.
 
     Attributes:
-        response: The SDK's parsed response, if it gave one.
-        received: Otherwise the bytes of the response so far.
-        retries: How often the SDK has tried again.
+        endpoint: Where it went.
+        sent: The request's body.
+        scope: Where the program was when it sent that.
+        options: The settings at that time.
+        status: The response's HTTP status; 0 if none came.
+        received: The response's body, as far as the program read it.
+        too_large: Whether the end of that was not kept.
+        bedrock_counts: The tokens that Bedrock states beside the body.
+        error: What the client raised.
+        duration_ms: From the request to the end of the response.
     """
 
-    def __init__(self, body: Any, options: dict[str, Any]) -> None:
-        body = body if isinstance(body, dict) else {}
-        history = body.get("messages", body.get("input"))
-        self.history = list(history) if isinstance(history, list | tuple) else [history or ""]
-        self.system, self.model = body.get("system") or body.get("instructions"), body.get("model")
-        self.options, self.scope, self.pid = options, scope.current.get(), os.getpid()
-        self.response: Any = None
-        self.received: list[bytes] = []
-        self.retries = 0
-        self._once = [True]
-        scope.note_call()
+    endpoint: Endpoint
+    sent: bytes
+    scope: Scope
+    options: dict[str, Any]
+    status: int = 0
+    received: bytes = b""
+    too_large: bool = False
+    bedrock_counts: dict[str, int] = field(default_factory=dict)
+    error: BaseException | None = None
+    duration_ms: int = 0
 
     @property
-    def done(self) -> bool:
-        """Tell whether the breadcrumb has been seen to."""
-        return not self._once
+    def accepted(self) -> bool:
+        """Tell whether the server took the request on."""
+        return HTTPStatus.OK <= self.status < HTTPStatus.MULTIPLE_CHOICES
 
-    @guarded
-    def finish(self, error: BaseException | None = None) -> None:
-        """Write the breadcrumb, the first time that this is called."""
-        try:
-            self._once.pop()  # atomic, so that a close and a finaliser cannot both write
-        except IndexError:
-            return
-        if self.pid != os.getpid():
-            return
-        place = sessions.place_for(self.scope)
-        crumb = Breadcrumb(
-            clock.timestamp(), factory.new_id(), cwd=os.getcwd(), kind="call", payload={}
-        )
-        crumb.model_used = str(self.model or "unknown")
-        response, final = self._response()
-        said = factory.answer(crumb, response) if response else wire.Said()
-        crumb.response = said.text
-        memory.expect(place, crumb.tools_called)
-        history = [wire.read(plain(message)) for message in self.history]
-        self._request(crumb, place, history)
-        failure = (response or {}).get("error")
-        crumb.error = None if isinstance(error, GeneratorExit) else describe(error)
-        crumb.error = crumb.error or as_text(failure) or None
-        counts = said.counts
-        if not final or not counts:
-            written = said.text + "".join(as_text(tool["args"]) for tool in said.tools)
-            sent = as_text(plain(self.system)) + "".join(
-                one.text + as_text(one.tools + one.results or None) for one in history
-            )
-            counts = counts or {"input": costs.estimate_tokens(sent), "output": 0}
-            counts["output"] = max(counts["output"], costs.estimate_tokens(written))
-        # A request that was refused is not billed. One that began to be answered is.
-        is_call = not crumb.error or bool(said.counts or said.text or said.tools)
-        factory.account(crumb, counts, is_call, self.options)
-        if is_call and not (final and said.counts):
-            crumb.usage = "estimated"
-        writer.write(crumb, place, self.options)
+    @functools.cached_property
+    def place(self) -> Place:
+        """Return the session to record in."""
+        return sessions.place_for(self.scope)
 
-    def _response(self) -> tuple[dict[str, Any] | None, bool]:
-        data, self.received = b"".join(self.received), []
-        if data.lstrip().startswith(b"{"):
-            try:
-                return json.loads(data), True
-            except ValueError:
-                return None, False
-        if data:
-            return streams.assemble(streams.events(data))
-        response = plain(self.response)
-        return (response, True) if isinstance(response, dict) else (None, False)
+    def write(self, crumb: Breadcrumb) -> None:
+        """Store a breadcrumb in that session."""
+        writer.write(crumb, self.place, self.options)
 
-    def _request(self, crumb: Breadcrumb, place: Place, history: list[wire.Said]) -> None:
-        """Add what the request brought that is not on record yet."""
-        asked = {tool["id"]: tool for said in history for tool in said.tools}
-        system = [wire.read(plain(self.system)).text] if self.system else []
-        prompts, late = [], []
-        for said in history:
-            if said.role in ("system", "developer"):
-                system.append(said.text)
-            elif said.role == "user" and said.text:  # noqa: SIM102
-                if memory.is_new(place, said.text) or said is history[-1]:
-                    prompts.append(said.text)
-            for result in said.results if said.role != "assistant" else ():
-                id_ = str(result["id"])
-                call = memory.answered(place, id_)
-                if memory.is_new(place, id_, result["result"]) or call:
-                    call = call or asked.get(id_) or {"tool": "unknown", "args": None}
-                    entry = {
-                        "tool": call["tool"],
-                        "args": call["args"],
-                        "timestamp": crumb.timestamp,
-                    }
-                    late.append(entry | result | {"late": True})
-        crumb.prompt = "\n\n".join(prompts)
-        crumb.tools_called = late + crumb.tools_called
-        crumb.files_modified = entries.changes_of(late)  # an edit is a change once it has succeeded
-        fresh = "\n\n".join(text for text in system if memory.is_new(place, "system", text))
-        crumb.payload = {
-            k: v for k, v in (("system", fresh), ("retries", self.retries)) if v
-        } or None
+
+def record(traffic: Traffic) -> None:
+    """Write the breadcrumbs that some traffic stands for, if any."""
+    purpose = traffic.endpoint.purpose
+    if HTTPStatus.MULTIPLE_CHOICES <= traffic.status < HTTPStatus.BAD_REQUEST:
+        return  # the request is sent again elsewhere
+    if purpose is Purpose.DOWNLOAD:
+        _record_batch(traffic)
+    elif purpose is Purpose.RETRIEVE:
+        _record_background_result(traffic)
+    elif traffic.accepted:
+        _record_call(traffic)
+    elif purpose is not Purpose.OTHER:
+        _record_refusal(traffic)
+
+
+def _response(traffic: Traffic) -> streams.Assembled | None:
+    """Return the response, whole or streamed; None if the body is neither."""
+    whole = from_json(traffic.received)
+    if isinstance(whole, dict):
+        if traffic.bedrock_counts:
+            whole["amazon-bedrock-invocationMetrics"] = traffic.bedrock_counts
+        return streams.Assembled(whole, is_final=True)
+    events = framing.events(traffic.received)
+    return streams.assemble(events) if events else None
+
+
+def _is_unreadable(traffic: Traffic, response: Any, answer: Message) -> bool:
+    if answer.usage:
+        return False
+    if traffic.endpoint.purpose is Purpose.OTHER:
+        return True
+    if traffic.endpoint.purpose is Purpose.EMBED and response:  # Gemini reports no usage of those
+        return False
+    if answer.text or answer.tools or answer.id or get(response, "error", "choices"):
+        return False
+    # A response that broke off, or was dropped, before its first whole event is still a call.
+    start = traffic.received.lstrip()
+    begins_well = not start or start.startswith((b"{", b"[", b"data:", b"event:", b":", b"\0"))
+    return response is not None or not begins_well
+
+
+def _record_call(traffic: Traffic) -> None:
+    response, is_final = _response(traffic) or (None, False)
+    answer = messages.read(response)
+    if _is_unreadable(traffic, response, answer):
+        _record_unread(traffic)
+        return
+    scope.within(traffic.scope, scope.note_call)
+    asked = request.read(from_json(traffic.sent))
+    crumb = _answered(traffic, answer, asked)
+    _add_request(crumb, traffic, asked)
+    crumb.error = describe(traffic.error) or _error_text(get(response, "error"))
+    if retries := memory.forget_refusals(traffic.place, traffic.sent):
+        crumb.payload = (crumb.payload or {}) | {"retries": retries}
+    if asked.background and answer.id:
+        crumb.call_id = _background_id(answer.id)
+
+    is_exact = is_final and answer.usage is not None
+    if is_exact:
+        memory.is_new(traffic.place, "billed", answer.id)
+    elif asked.background:  # a lower bound, which the result replaces when it is fetched
+        answer.usage = Usage({"input": 0, "output": 0})
+    elif get(response, "error") and not (answer.usage or answer.text or answer.tools):
+        traffic.write(crumb)  # refused after all, and so not billed
+        return
+    else:
+        answer.usage = _estimate(asked, answer)
+    factory.bill(crumb, answer, traffic.options, is_exact=is_exact)
+    traffic.write(crumb)
+
+
+def _record_refusal(traffic: Traffic) -> None:
+    """Record a request that got no answer. It is not billed, so it is no call."""
+    asked = request.read(from_json(traffic.sent))
+    crumb = _answered(traffic, Message(), asked)
+    _add_request(crumb, traffic, asked)
+    crumb.error = describe(traffic.error)
+    if traffic.status:
+        body = traffic.received
+        plain = body.decode(errors="replace") if len(body) <= _LONGEST_PLAIN_ERROR else ""
+        reason = _error_text(from_json(body)) or plain.strip()
+        crumb.error = f"HTTP {traffic.status}: {reason}".removesuffix(": ")
+    memory.note_refusal(traffic.place, traffic.sent)
+    traffic.write(crumb)
+
+
+def _record_background_result(traffic: Traffic) -> None:
+    response, is_final = _response(traffic) or (None, False)
+    answer = messages.read(response)
+    is_result = is_final and answer.usage and get(response, "background") is True
+    if is_result and memory.is_new(traffic.place, "billed", answer.id):
+        crumb = _answered(traffic, answer)
+        crumb.call_id = _background_id(answer.id)
+        crumb.error = _error_text(get(response, "error"))
+        memory.expect(traffic.place, crumb.tools_called)
+        factory.bill(crumb, answer, traffic.options)
+        traffic.write(crumb)
+
+
+def _record_batch(traffic: Traffic) -> None:
+    if not traffic.accepted or not batches.may_hold_results(traffic.received):
+        return
+    for result in batches.results(traffic.received):
+        answer = messages.read(result.response)
+        id_ = f"{traffic.endpoint.path}/{result.name}"
+        if not memory.is_new(traffic.place, "billed", id_):
+            continue
+        crumb = _answered(traffic, answer)
+        crumb.call_id = answer.id if len(answer.id) >= UNIQUE_ID_LENGTH else id_
+        crumb.payload = {"custom_id": result.name}
+        crumb.error = _error_text(result.error)
+        if answer.usage:
+            for usage in (answer.usage, *answer.side_calls):
+                usage.details["tier"] = "batch"
+            factory.bill(crumb, answer, traffic.options)
+        if answer.usage or crumb.error:
+            traffic.write(crumb)
+    if traffic.too_large:
+        _record_unread(traffic)
+
+
+def _record_unread(traffic: Traffic) -> None:
+    """Leave word that the totals lack something, once for each session and endpoint."""
+    path = traffic.endpoint.path
+    if not memory.is_new(traffic.place, UNREAD, path):
+        return
+    crumb = factory.blank(UNREAD)
+    crumb.payload = {"endpoint": path}
+    traffic.write(crumb)
+    if memory.is_new(None, UNREAD, path):
+        message = "Maestro could not read the usage of a request to %r, so that is not counted"
+        logging.getLogger("maestro").warning(message, writer.masked(path))
+
+
+def _answered(traffic: Traffic, answer: Message, asked: Request | None = None) -> Breadcrumb:
+    crumb = factory.blank("call")
+    factory.take_answer(crumb, answer)
+    crumb.model_used = _model(traffic.endpoint, answer, asked)
+    if asked:
+        crumb.details = {"duration_ms": traffic.duration_ms}
+    return crumb
+
+
+def _model(endpoint: Endpoint, answer: Message, asked: Request | None) -> str:
+    if "/model/" in endpoint.path and "anthropic." in endpoint.model:
+        return endpoint.model  # Bedrock's own name also tells the region, which has its own price
+    return answer.model or (asked and asked.model) or endpoint.model or "unknown"
+
+
+def _background_id(id_: str) -> str:
+    """Return an id by which two sightings of one call are sure to be joined."""
+    return id_ if len(id_) >= UNIQUE_ID_LENGTH else f"background-response/{id_}"
+
+
+def _error_text(error: Any) -> str | None:
+    if isinstance(error, list) and error:
+        error = error[0]
+    message = string(error, "message", "Message", "error.message", "error.error.message", "error")
+    return message or to_text(error) or None
+
+
+def _estimate(asked: Request, answer: Message) -> Usage:
+    """Fill in the figures that a response did not get to report."""
+    usage = answer.usage or Usage({"input": costs.estimate_tokens(asked.text), "output": 0})
+    written = answer.text + "".join(to_text(tool["args"]) for tool in answer.tools)
+    usage.counts["output"] = max(usage.counts["output"], costs.estimate_tokens(written))
+    return usage
+
+
+def _add_request(crumb: Breadcrumb, traffic: Traffic, asked: Request) -> None:
+    """Add what a request brought that is not on record yet."""
+    place, history = traffic.place, asked.history
+    if traffic.endpoint.purpose is Purpose.EMBED and len(history) > 1:
+        crumb.prompt = f"<{len(history)} texts to embed>"
+        return
+    from_user = [turn for turn in history if turn.role == "user" and turn.text]
+    fresh = [turn for turn in from_user if memory.is_new(place, turn.text) or turn is history[-1]]
+    crumb.prompt = "\n\n".join(turn.text for turn in fresh)
+
+    results = _new_results(place, history, crumb.timestamp)
+    crumb.tools_called = results + crumb.tools_called
+    crumb.files_modified = entries.changes_of(results)  # an edit is a change once it has succeeded
+    memory.expect(place, crumb.tools_called)
+
+    instructions = [turn.text for turn in history if turn.role in ("system", "developer")]
+    instructions = [text for text in (asked.system, *instructions) if text]
+    if system := "\n\n".join(text for text in instructions if memory.is_new(place, "system", text)):
+        crumb.payload = {"system": system}
+
+
+def _new_results(place: Place, history: list[Message], timestamp: str) -> list[dict[str, Any]]:
+    """Return the tool results in a conversation that are not on record, with their calls."""
+    calls: dict[str, dict[str, Any]] = {}
+    found = []
+    last_answer = max((n for n, turn in enumerate(history) if turn.role == "assistant"), default=-1)
+    for number, turn in enumerate(history):
+        calls |= {tool["id"]: tool for tool in turn.tools}
+        for result in turn.results if turn.role != "assistant" else ():
+            id_ = str(result["id"])
+            is_new = memory.is_new(place, id_, result["result"])
+            # Some servers use an id again, so an old result must not close a new call.
+            awaited = memory.answered(place, id_) if is_new or number > last_answer else None
+            if is_new or awaited:
+                call = awaited or calls.get(id_) or {"tool": "unknown", "args": None}
+                entry = {"tool": call["tool"], "args": call["args"], "timestamp": timestamp}
+                found.append(entry | result | {"late": True})
+    return found

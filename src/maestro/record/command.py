@@ -88,7 +88,7 @@ def run(
     Raises:
         OSError: The program cannot be started.
     """
-    words = shlex.split(command) if isinstance(command, str) else list(map(os.fspath, command))
+    words = shlex.split(command) if isinstance(command, str) else [os.fspath(w) for w in command]
     about = sessions.entity_from(related_entity) | sessions.entity_from(entity)
     return record_command(
         words, session_type, about, purpose=purpose, cwd=cwd, capture_output=capture_output

@@ -3,13 +3,17 @@
 import functools
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from maestro import clock, pricing
-from maestro.model import NANO, Step
+from maestro import clock
+from maestro.breadcrumbs.breadcrumb import COUNTS
+from maestro.breadcrumbs.bridge import in_maestros_python
 from maestro.record.guard import guarded
 
-COUNTS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
+_CHARACTERS_PER_TOKEN = 4
+_PRICED_DETAILS = ("tier", "region", "web_searches")
+_Pricer = Callable[[str, Mapping[str, int], Mapping[str, Any]], float | None]
 
 
 def estimate_tokens(text: str, model: str = "claude") -> int:
@@ -22,7 +26,7 @@ def estimate_tokens(text: str, model: str = "claude") -> int:
     Returns:
         A quarter of its length, rounded down.
     """
-    return len(text or "") // 4
+    return len(text or "") // _CHARACTERS_PER_TOKEN
 
 
 def calculate_cost(input_tokens: int, output_tokens: int, model: str) -> float:
@@ -38,30 +42,44 @@ def calculate_cost(input_tokens: int, output_tokens: int, model: str) -> float:
         US dollars.
     """
     counts = {"input": input_tokens, "output": output_tokens}
-    cost = list_price(model, counts)
+    cost = list_price(model, counts, {})
     if cost is None:
         logging.getLogger("maestro").warning("no price is known for %r, so sonnet's is used", model)
-        cost = list_price("sonnet", counts)
+        cost = list_price("sonnet", counts, {})
     return cost or 0.0
 
 
 @guarded
-def list_price(model: str, counts: Mapping[str, int]) -> float | None:
+@in_maestros_python
+def list_price(model: str, counts: Mapping[str, int], details: Mapping[str, Any]) -> float | None:
     """Return what a call costs now, or None if the model has no price."""
-    card = _book(_fingerprint(int(time.monotonic()))).card(model)
-    if card is None:
-        return None
-    step = Step("", "", clock.now(), model, "", 0, *[counts.get(name) or 0 for name in COUNTS])  # type: ignore[arg-type]
-    card.price([step])
-    return (step.cost or 0) / NANO
+    return _pricer(_fingerprint(int(time.monotonic())))(model, counts, details)
 
 
 @functools.lru_cache(maxsize=1)
 def _fingerprint(second: int) -> str:
     """Look for changed prices once a second at most."""
+    from maestro import pricing
+
     return pricing.fingerprint()
 
 
 @functools.lru_cache(maxsize=1)
-def _book(fingerprint: str) -> pricing.PriceBook:
-    return pricing.PriceBook()
+def _pricer(fingerprint: str) -> _Pricer:
+    from maestro import pricing
+    from maestro.model import NANO, Step
+
+    book = pricing.PriceBook()
+
+    def price(model: str, counts: Mapping[str, int], details: Mapping[str, Any]) -> float | None:
+        card = book.card(model)
+        if card is None:
+            return None
+        fields: dict[str, Any] = {name: counts.get(name) or 0 for name in COUNTS}
+        if details:
+            fields |= {name: details[name] for name in _PRICED_DETAILS if name in details}
+        step = Step(key="", node="", time=clock.now(), model=model, **fields)
+        card.price([step])
+        return (step.cost or 0) / NANO
+
+    return price

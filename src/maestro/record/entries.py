@@ -1,12 +1,15 @@
 """The entries of ``tools_called`` and ``files_modified``."""
 
 import os
+import stat
 from typing import Any
 
 from maestro import clock
-from maestro.breadcrumbs.json_data import describe, plain
+from maestro.breadcrumbs.json_data import describe, to_json_data
 from maestro.breadcrumbs.work_sessions import StrPath
+from maestro.record.wire.fields import string
 
+MAX_DIFFED = 1 << 20  # larger files are recorded as changed, with no diff
 OPERATIONS = ("create", "modify", "delete")
 _VERBS = {
     "create": ("write", "create"),
@@ -29,8 +32,42 @@ def capture_tool_call(
     Returns:
         ``tool``, ``args``, ``result``, ``error`` and ``timestamp``, fit for JSON.
     """
-    entry = {"tool": tool_name, "args": plain(tool_args), "result": plain(tool_result)}
-    return entry | {"error": describe(error), "timestamp": clock.timestamp()}
+    return {
+        "tool": tool_name,
+        "args": to_json_data(tool_args),
+        "result": serialize_result(tool_result),
+        "error": describe(error),
+        "timestamp": clock.timestamp(),
+    }
+
+
+def serialize_result(result: Any) -> Any:
+    """Make a tool's result fit for JSON, without changing or using it up.
+
+    Args:
+        result: Any object.
+
+    Returns:
+        A copy made of dictionaries, lists, strings, numbers, booleans and None. An object with no
+        such form gives its ``repr``. Of a huge one, the end is replaced by a note.
+    """
+    return to_json_data(result)
+
+
+def get_file_size(file_path: StrPath) -> int | None:
+    """Measure a file.
+
+    Args:
+        file_path: The file.
+
+    Returns:
+        Its size in bytes, or None if there is no such file.
+    """
+    try:
+        status = os.stat(file_path)
+    except (OSError, ValueError):
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
 def track_file_modification(
@@ -53,7 +90,7 @@ def track_file_modification(
     if operation not in OPERATIONS:
         raise ValueError(f"operation must be create, modify or delete, not {operation!r}")
     path = os.fspath(file_path)
-    size = os.path.getsize(path) if operation != "delete" and os.path.isfile(path) else None
+    size = None if operation == "delete" else get_file_size(path)
     return {
         "path": path,
         "operation": operation,
@@ -78,20 +115,20 @@ def changes_of(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
         args = tool.get("args")
         if tool.get("error") or not isinstance(args, dict):
             continue
-        path = _first(args, "file_path", "path", "filename", "file")
+        path = string(args, "file_path", "path", "filename", "file")
         # Anthropic's text editor tool has its verb in an argument.
-        verb = str(args.get("command") or tool.get("tool")).lower()
-        operation = next(
-            (op for op, words in _VERBS.items() if any(w in verb for w in words)), None
-        )
+        operation = _operation(str(args.get("command") or tool.get("tool")))
         if path and operation:
-            old = _first(args, "old_string", "old_str")
-            new = _first(args, "new_string", "new_str", "content", "file_text", "text")
+            old = string(args, "old_string", "old_str")
+            new = string(args, "new_string", "new_str", "content", "file_text", "text")
             diff = unified_diff(path, old, new) if old or new else None
             change = track_file_modification(path, operation, diff)
             found.append(change | {"tool_id": tool.get("id"), "fragment": operation == "modify"})
     return found
 
 
-def _first(args: dict[str, Any], *names: str) -> str:
-    return next((args[name] for name in names if isinstance(args.get(name), str)), "")
+def _operation(name: str) -> str | None:
+    for operation, verbs in _VERBS.items():
+        if any(verb in name.lower() for verb in verbs):
+            return operation
+    return None

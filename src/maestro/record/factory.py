@@ -6,11 +6,14 @@ from typing import Any
 from maestro import clock
 from maestro.breadcrumbs import settings
 from maestro.breadcrumbs.breadcrumb import Breadcrumb
-from maestro.breadcrumbs.json_data import describe, plain
-from maestro.model import as_text
-from maestro.record import costs, entries, wire, writer
+from maestro.breadcrumbs.json_data import describe, from_json, to_json_data, to_text
+from maestro.record import costs, entries, writer
+from maestro.record.wire import messages
+from maestro.record.wire.messages import Message
+from maestro.record.wire.usage import Usage
 
 NOT_CALLS = ("note", "decision", "result", "handoff", "gate")
+_SUMMED_COUNTS = ("input", "output", "cache_read", "cache_write")
 
 
 def new_id() -> str:
@@ -50,7 +53,8 @@ def create_breadcrumb(
 
     Args:
         prompt: What was asked.
-        response: Text, or an OpenAI or Anthropic response as an object or a dictionary.
+        response: Text, or a response of OpenAI, Anthropic, Gemini or Bedrock, as an object, a
+            dictionary or a JSON string.
         tools_called: By default, those that a structured response asks for.
         files_modified: By default, those that its editing tools stand for.
         parent_session_id: By default, the parent of the session it is written to.
@@ -66,58 +70,117 @@ def create_breadcrumb(
     Returns:
         The breadcrumb.
     """
-    crumb = Breadcrumb(clock.timestamp(), new_id(), as_text(plain(prompt)), cwd=os.getcwd())
-    said = answer(crumb, plain(response))
+    crumb = blank(kind or "note")
+    crumb.prompt = to_text(to_json_data(prompt))
+    answer = take_response(crumb, to_json_data(response))
     if tools_called is not None:
         crumb.tools_called = list(tools_called)
     if files_modified is not None:
         crumb.files_modified = list(files_modified)
-    crumb.parent_session_id, crumb.depth_level = parent_session_id, depth_level or 0
-    if parent_session_id and depth_level is None:
+    crumb.parent_session_id = parent_session_id
+    if depth_level is not None:
+        crumb.depth_level = depth_level
+    elif parent_session_id:
         crumb.depth_level = writer.depth_below(parent_session_id)
-    crumb.model_used, crumb.error = str(model_used or crumb.model_used), describe(error)
-    crumb.kind, crumb.tags, crumb.payload = kind or "note", list(tags or ()), payload
-    counts = {k: int(v or 0) for k, v in token_count.items()} if token_count else said.counts
-    is_call = counts or cost is not None or model_used or kind not in NOT_CALLS
-    account(crumb, counts, bool(is_call), settings.current() if cost is None else None)
+    crumb.model_used = str(model_used or crumb.model_used)
+    crumb.error = describe(error)
+    crumb.tags = list(tags or ())
+    crumb.payload = payload
+    if token_count:
+        answer.usage = Usage({name: int(count or 0) for name, count in token_count.items()})
+    if token_count or cost is not None:  # what is given is the whole bill
+        answer.side_calls = []
+    if answer.usage or cost is not None or model_used or kind not in NOT_CALLS:
+        bill(crumb, answer, settings.current() if cost is None else None)
     if cost is not None:
         crumb.cost = float(cost)
     return crumb
 
 
-def answer(crumb: Breadcrumb, response: Any) -> wire.Said:
-    """Fill a breadcrumb in from a response, given as plain data."""
-    if isinstance(response, str) or not wire.is_response(response):
-        crumb.response = as_text(response)
-        return wire.Said()
-    try:
-        said = wire.read(response)
-    except (AttributeError, TypeError):  # it only looked like one
-        said = wire.Said()
-    crumb.response = said.text if said.text or said.tools or said.counts else as_text(response)
-    crumb.model_used = as_text(said.model) or crumb.model_used
-    crumb.call_id = as_text(said.id) or None
-    results = {result["id"]: result for result in said.results}
-    for tool in said.tools:
+def take_response(crumb: Breadcrumb, response: Any) -> Message:
+    """Fill a breadcrumb in from whatever a program calls a response, given as JSON data."""
+    is_text = isinstance(response, str)
+    may_be_json = is_text and response[:64].lstrip().startswith(("{", "["))
+    structured = from_json(response) if may_be_json else response
+    answer = messages.read(structured) if messages.is_response(structured) else None
+    # A model may well be asked to answer in JSON, so text is taken apart only for good reason.
+    if answer is None or not (answer.tools or answer.usage or (answer.text and not is_text)):
+        crumb.response = to_text(response)
+        return Message()
+    take_answer(crumb, answer)
+    if is_text:
+        crumb.response = response
+    if isinstance(structured, dict) and isinstance(structured.get("files_modified"), list):
+        crumb.files_modified = structured["files_modified"]
+    return answer
+
+
+def take_answer(crumb: Breadcrumb, answer: Message) -> None:
+    """Fill a breadcrumb in with what a model said and the tools that it called."""
+    crumb.response = answer.text
+    crumb.model_used = answer.model or crumb.model_used
+    crumb.call_id = answer.id or None
+    results = {result["id"]: result for result in answer.results}
+    for tool in answer.tools:
         tool |= {"timestamp": crumb.timestamp} | results.get(tool["id"], {})
         if tool["result"] is None and tool["error"] is None:
             tool["pending"] = True
-    crumb.tools_called, crumb.files_modified = said.tools, entries.changes_of(said.tools)
-    if isinstance(response, dict) and isinstance(response.get("files_modified"), list):
-        crumb.files_modified = response["files_modified"]
-    return said
+    crumb.tools_called = answer.tools
+    crumb.files_modified = entries.changes_of(answer.tools)
 
 
-def account(
-    crumb: Breadcrumb, counts: dict[str, int] | None, is_call: bool, options: dict[str, Any] | None
+def bill(
+    crumb: Breadcrumb, answer: Message, options: dict[str, Any] | None, *, is_exact: bool = True
 ) -> None:
-    """Give a breadcrumb its tokens, and with the settings given also its cost."""
-    if not is_call:
-        crumb.usage, crumb.token_count = "none", {"input": 0, "output": 0}
-        return
-    if counts is None:
-        asked, said = costs.estimate_tokens(crumb.prompt), costs.estimate_tokens(crumb.response)
-        crumb.usage, counts = "estimated", {"input": asked, "output": said}
-    crumb.token_count = counts
-    if options and options["breadcrumb_cost_tracking"]:
-        crumb.cost = costs.list_price(crumb.model_used, counts)
+    """Make a breadcrumb a model call, with the answer's usage or else an estimate.
+
+    Args:
+        crumb: The breadcrumb.
+        answer: What the model said.
+        options: The settings. With None, no cost is worked out.
+        is_exact: Whether the answer's usage is the final one.
+    """
+    priced = bool(options and options["breadcrumb_cost_tracking"])
+    usage = answer.usage or _estimate(crumb)
+    crumb.usage = "reported" if answer.usage and is_exact else "estimated"
+    crumb.token_count = usage.counts
+    if usage.details:
+        crumb.details = (crumb.details or {}) | usage.details
+    if priced:
+        crumb.cost = costs.list_price(crumb.model_used, usage.counts, usage.details)
+    if answer.side_calls:
+        own = ("call_id", "model_used", "token_count", "cost", "usage", "details")
+        crumb.calls = [{name: getattr(crumb, name) for name in own}]
+        for number, side in enumerate(answer.side_calls, 1):
+            id_ = crumb.call_id and f"{crumb.call_id}/{number}"
+            crumb.calls.append(call_entry(id_, side.model or crumb.model_used, side, priced))
+        add_up(crumb)
+
+
+def call_entry(call_id: str | None, model: str, usage: Usage, priced: bool) -> dict[str, Any]:
+    """Return an entry of a breadcrumb's ``calls``."""
+    return {
+        "call_id": call_id,
+        "model_used": model,
+        "token_count": usage.counts,
+        "cost": costs.list_price(model, usage.counts, usage.details) if priced else None,
+        "details": usage.details,
+    }
+
+
+def add_up(crumb: Breadcrumb) -> None:
+    """Give a breadcrumb the sum of its calls."""
+    calls = crumb.calls
+    crumb.token_count = {
+        name: sum(call["token_count"].get(name, 0) for call in calls) for name in _SUMMED_COUNTS
+    }
+    if calls:
+        known = [call["cost"] for call in calls if call["cost"] is not None]
+        crumb.cost = round(sum(known), 9) if known else None
+        is_exact = all(call.get("usage", "reported") == "reported" for call in calls)
+        crumb.usage = "reported" if is_exact else "estimated"
+
+
+def _estimate(crumb: Breadcrumb) -> Usage:
+    asked = costs.estimate_tokens(crumb.prompt)
+    return Usage({"input": asked, "output": costs.estimate_tokens(crumb.response)})

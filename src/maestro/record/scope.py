@@ -1,11 +1,12 @@
-"""Which session and which recorded function the running code is in, carried to threads and children."""
+"""Which session and which recorded function the running code is in."""
 
-import functools
+import contextlib
 import os
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, NamedTuple
+
+from maestro.breadcrumbs.session import WorkSession
 
 VARIABLE = "MAESTRO_SESSION"  # the current session's folder, for child processes
 
@@ -26,48 +27,49 @@ class Frame:
     """A running call of a recorded function, collecting what happens inside it."""
 
     def __init__(self, outer: "Frame | None") -> None:
-        self.outer, self.open = outer, True
+        self.outer = outer
+        self.open = True
         self.has_calls = False  # model calls inside it are recorded by themselves
         self.tools: list[dict[str, Any]] = []
         self.files: list[dict[str, Any]] = []
 
+    def note_call(self) -> None:
+        """Tell this and the enclosing functions that they are not themselves the model call."""
+        frame: Frame | None = self
+        while frame and not frame.has_calls:
+            frame.has_calls = True
+            frame = frame.outer
+
 
 class Scope(NamedTuple):
-    """The innermost session and recorded function."""
+    """The innermost session and recorded function. ``session`` is set if this process has it."""
 
     place: Place | None = None
     frame: Frame | None = None
-    session: Any = None  # the WorkSession, if this process has it
+    session: WorkSession | None = None
 
 
 current: ContextVar[Scope] = ContextVar("maestro_scope", default=Scope())  # noqa: B039
-_announced: list[str] = []
-_from_parent = ""
+# The environment names the latest of the open sessions, for children that Popen does not start.
+_open_sessions: list[Place] = []
+_folder_from_parent = ""  # what it said before that
 
 
-def note_call() -> None:
-    """Tell the enclosing recorded functions that they are not themselves the model call."""
-    frame = current.get().frame
-    while frame and not frame.has_calls:
-        frame.has_calls, frame = True, frame.outer
+def current_place() -> Place | None:
+    """Return the innermost session, which may be the one that this process was started in."""
+    return current.get().place or inherited()
 
 
 def inherited() -> Place | None:
     """Return the session that this process was started in."""
-    folder = _from_parent if _announced else os.environ.get(VARIABLE)
+    folder = _folder_from_parent if _open_sessions else os.environ.get(VARIABLE)
     return Place(*os.path.split(folder)) if folder else None
 
 
-def announce(place: Place, opened: bool) -> None:
-    """Keep the latest open session in the environment, for children not started by Popen."""
-    global _from_parent
-    if not _announced:
-        _from_parent = os.environ.get(VARIABLE, "")
-    (_announced.append if opened else _announced.remove)(os.path.join(*place))
-    if folder := (_announced[-1:] or [_from_parent])[0]:
-        os.environ[VARIABLE] = folder
-    else:
-        os.environ.pop(VARIABLE, None)
+def note_call() -> None:
+    """Tell the recorded functions that are running that a model call was made inside them."""
+    if frame := current.get().frame:
+        frame.note_call()
 
 
 def within(scope: Scope, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -79,50 +81,42 @@ def within(scope: Scope, function: Callable[..., Any], /, *args: Any, **kwargs: 
         current.reset(token)
 
 
-@functools.cache
-def propagate() -> None:
-    """Make new threads, pooled tasks and subprocesses start in the scope that started them.
-
-    Python carries context variables only into asyncio tasks. These patches pass on Maestro's one
-    variable and change nothing else.
-    """
-    import subprocess
-    from concurrent.futures import ThreadPoolExecutor
-
-    submit: Callable[..., Any]
-    start, submit, popen = (
-        threading.Thread.start,
-        ThreadPoolExecutor.submit,
-        subprocess.Popen.__init__,
-    )
-
-    @functools.wraps(start)
-    def start_in_scope(self: Any) -> None:
-        if any(scope := current.get()):
-            self.run = functools.partial(_run_thread, self, scope, self.run)
-        start(self)
-
-    def submit_in_scope(self: Any, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return submit(self, within, current.get(), fn, *args, **kwargs)
-
-    functools.update_wrapper(submit_in_scope, submit)  # type: ignore[arg-type]
-
-    @functools.wraps(popen)
-    def popen_in_scope(self: Any, *args: Any, **kwargs: Any) -> None:
-        env = os.environ if kwargs.get("env") is None else kwargs["env"]
-        if _announced and len(args) < 11 and VARIABLE in env:  # never add to a chosen environment
-            place = current.get().place or inherited()
-            kwargs["env"] = {**env, VARIABLE: os.path.join(*place) if place else ""}
-        popen(self, *args, **kwargs)
-
-    for owner, name, patched in (
-        (threading.Thread, "start", start_in_scope),
-        (ThreadPoolExecutor, "submit", submit_in_scope),
-        (subprocess.Popen, "__init__", popen_in_scope),
-    ):
-        setattr(owner, name, patched)
+def has_open_sessions() -> bool:
+    """Tell whether the environment names a session that this process opened."""
+    return bool(_open_sessions)
 
 
-def _run_thread(thread: Any, scope: Scope, run: Callable[[], None]) -> None:
-    del thread.run  # or the thread would keep itself alive
-    within(scope, run)
+def announce(place: Place) -> None:
+    """Name a session that was opened in the environment."""
+    global _folder_from_parent
+    if not _open_sessions:
+        _folder_from_parent = os.environ.get(VARIABLE, "")
+    _open_sessions.append(place)
+    _export(place.folder)
+
+
+def withdraw(place: Place) -> None:
+    """Take a session that was closed out of the environment."""
+    with contextlib.suppress(ValueError):  # it was opened before this process was forked
+        _open_sessions.remove(place)
+    latest = _open_sessions[-1:]
+    _export(latest[0].folder if latest else _folder_from_parent)
+
+
+@contextlib.contextmanager
+def as_if_started_in(place: Place | None) -> Iterator[None]:
+    """Make the whole of a worker process belong to one session, or to none, for one job."""
+    _open_sessions.clear()  # a forked worker has those of the moment at which it was started
+    _export(place.folder if place else "")
+    token = current.set(Scope(place))
+    try:
+        yield
+    finally:
+        current.reset(token)
+
+
+def _export(folder: str) -> None:
+    if folder:
+        os.environ[VARIABLE] = folder
+    else:
+        os.environ.pop(VARIABLE, None)

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, Protocol, TypeVar
 
+from maestro.breadcrumbs.json_data import MAX_VALUES, to_json_data
 from maestro.record import scope
 from maestro.record.guard import off_loop
 
@@ -26,10 +27,10 @@ class Watcher(Protocol):
 Begin = Callable[[tuple[Any, ...], dict[str, Any]], Watcher | None]
 
 
-def weave(function: F, begin: Begin) -> F:
+def wrap(function: F, begin: Begin) -> F:
     """Wrap a function in one of the same kind. ``begin`` may decline to watch a call."""
     if isinstance(function, staticmethod | classmethod):
-        return type(function)(weave(function.__func__, begin))
+        return type(function)(wrap(function.__func__, begin))
     # A partial, or an object with __call__, is of the kind of what it calls.
     called: Any = function
     if not inspect.isroutine(called):
@@ -42,11 +43,11 @@ def weave(function: F, begin: Begin) -> F:
     elif inspect.iscoroutinefunction(called):
         wrapper = _coroutine(function, begin)
     else:
-        wrapper = _plain(function, begin)
+        wrapper = _function(function, begin)
     return functools.wraps(function)(wrapper)  # type: ignore[return-value]
 
 
-def arguments_of(function: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
+def argument_namer(function: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
     """Return a function that names the arguments of a call, but for ``self`` and ``cls``."""
     try:
         parameters = list(inspect.signature(function).parameters.values())
@@ -68,7 +69,14 @@ def arguments_of(function: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
     return name
 
 
-def _plain(function: Callable[..., Any], begin: Begin) -> Any:
+def collect(items: list[Any], item: Any) -> None:
+    """Keep a copy of what a generator yields: the first items, and the latest, which has the usage."""
+    if len(items) > MAX_VALUES:
+        items.pop()
+    items.append(to_json_data(item))
+
+
+def _function(function: Callable[..., Any], begin: Begin) -> Any:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         if (watcher := begin(args, kwargs)) is None:
             return function(*args, **kwargs)
@@ -111,29 +119,30 @@ async def _await(watcher: Watcher, start: Callable[[], Any]) -> Any:
     return result
 
 
-class _Turns:
+class _ScopeSwitch:
     """Switches to a generator's scope while it runs, and back while its consumer does."""
 
     def __init__(self, watcher: Watcher | None) -> None:
-        self.other = watcher.scope if watcher else scope.current.get()
+        self._of_generator = watcher.scope if watcher else scope.current.get()
 
     def __enter__(self) -> None:
-        mine, self.other = self.other, scope.current.get()
-        scope.current.set(mine)
+        self._of_consumer = scope.current.get()
+        scope.current.set(self._of_generator)
 
     def __exit__(self, *error: object) -> None:
-        self.__enter__()
+        self._of_generator = scope.current.get()  # it may have opened a session
+        scope.current.set(self._of_consumer)
 
 
 def _generator(function: Callable[..., Any], begin: Begin) -> Any:
     def wrapper(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         if (watcher := begin(args, kwargs)) is None:
             return (yield from function(*args, **kwargs))
-        inner, turn = function(*args, **kwargs), _Turns(watcher)
+        inner, switch = function(*args, **kwargs), _ScopeSwitch(watcher)
         resume, value = inner.send, None
         while True:
             try:
-                with turn:
+                with switch:
                     item = resume(value)
             except StopIteration as stop:
                 watcher.ended(stop.value, value if isinstance(value, GeneratorExit) else None)
@@ -153,11 +162,11 @@ def _generator(function: Callable[..., Any], begin: Begin) -> Any:
 def _async_generator(function: Callable[..., Any], begin: Begin) -> Any:
     async def wrapper(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         watcher = begin(args, kwargs)
-        inner, turn = function(*args, **kwargs), _Turns(watcher)
+        inner, switch = function(*args, **kwargs), _ScopeSwitch(watcher)
         resume, value = inner.asend, None
         while True:
             try:
-                with turn:
+                with switch:
                     item = await resume(value)
             except BaseException as error:
                 finished = isinstance(error, StopAsyncIteration)

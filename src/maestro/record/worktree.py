@@ -9,11 +9,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from maestro.record import entries
-from maestro.record.actions import MAX_DIFFED
 from maestro.record.guard import guarded
 
 _MOST_DIFFS = 300
 _OPERATIONS = {"A": "create", "D": "delete"}
+_NO_SIDE_EFFECTS = (
+    *("-c", "core.splitIndex=false"),
+    *("-c", "core.fsmonitor=false"),
+    *("-c", f"core.hooksPath={os.devnull}"),
+)
 
 
 class _Tree:
@@ -32,8 +36,7 @@ class _Tree:
         }
 
     def git(self, *args: str) -> bytes:
-        quiet = ("core.splitIndex=false", "core.fsmonitor=false", f"core.hooksPath={os.devnull}")
-        return _git(self.top, *(word for one in quiet for word in ("-c", one)), *args, env=self.env)
+        return _git(self.top, *_NO_SIDE_EFFECTS, *args, env=self.env)
 
     def snapshot(self) -> str:
         self.git("add", "--all", "--ignore-errors")
@@ -59,9 +62,10 @@ def _start(folder: str, scratch: str) -> tuple[_Tree, str] | None:
         folder, "rev-parse", "--show-toplevel", "--git-path", "index", "--git-path", "objects"
     )
     places = [os.path.join(folder, line) for line in os.fsdecode(told).splitlines()]
-    if len(places) != 3:
+    if len(places) != 3:  # not a work tree
         return None
-    tree = _Tree(places[0], places[1], places[2], scratch)
+    top, index, objects = places
+    tree = _Tree(top, index, objects, scratch)
     return tree, tree.snapshot()
 
 
@@ -70,14 +74,17 @@ def _finish(tree: _Tree, before: str, changes: list[dict[str, Any]]) -> None:
     compare = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", before, tree.snapshot())
     fields = iter(os.fsdecode(tree.git(*compare, "-z", "--name-status")).split("\0"))
     while status := next(fields):
-        names = [next(fields) for _ in range(1 + status.startswith("R"))]
+        names = [next(fields)]
+        if status.startswith("R"):  # a rename has the old name, then the new
+            names.append(next(fields))
         patch = tree.git(*compare, "-p", "--", *names) if len(changes) < _MOST_DIFFS else b""
-        diff = patch.decode(errors="replace") if 0 < len(patch) <= MAX_DIFFED else None
-        *earlier, path = (os.path.join(tree.top, name) for name in names)
+        diff = patch.decode(errors="replace") if 0 < len(patch) <= entries.MAX_DIFFED else None
+        path = os.path.join(tree.top, names[-1])
         change = entries.track_file_modification(path, _OPERATIONS.get(status, "modify"), diff)
-        changes.append(
-            change | {"observed": True} | ({"moved_from": earlier[0]} if earlier else {})
-        )
+        change["observed"] = True
+        if len(names) > 1:
+            change["moved_from"] = os.path.join(tree.top, names[0])
+        changes.append(change)
 
 
 @contextlib.contextmanager

@@ -1,21 +1,21 @@
 """The decorator that leaves a breadcrumb for each call of a function."""
 
-import os
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple, overload
 
-from maestro import clock, redact
 from maestro.breadcrumbs import settings
-from maestro.breadcrumbs.breadcrumb import Breadcrumb
-from maestro.breadcrumbs.json_data import describe, plain
+from maestro.breadcrumbs.json_data import describe, to_json_data, to_text
 from maestro.breadcrumbs.session import WorkSession
-from maestro.model import as_text
-from maestro.record import factory, scope, sessions, streams, watching, wire, writer
+from maestro.record import factory, propagation, scope, sessions, watching, writer
 from maestro.record.guard import guarded
 from maestro.record.watching import F
+from maestro.record.wire import messages, streams
 
 
-class _Options(NamedTuple):
+class _Decoration(NamedTuple):
+    """A function's name, and what its decorator was given."""
+
     name: str
     model: str | None
     kind: str | None
@@ -62,97 +62,96 @@ def auto_breadcrumb_wrapper(
     def decorate(function: F) -> F:
         inner = getattr(function, "__func__", function)
         name = getattr(inner, "__qualname__", type(inner).__name__)
-        options, named = (
-            _Options(name, model, kind, list(tags or ()), session),
-            watching.arguments_of(inner),
-        )
+        decoration = _Decoration(name, model, kind, list(tags or ()), session)
+        name_arguments = watching.argument_namer(inner)
 
         @guarded
         def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Call | None:
-            now = automatic()
-            return _Call(options, named(args, kwargs), now) if now else None
+            options = settings.for_automatic_recording()
+            return _Call(decoration, name_arguments(args, kwargs), options) if options else None
 
-        return watching.weave(function, begin)
+        return watching.wrap(function, begin)
 
     return decorate if func is None else decorate(func)
 
 
-def automatic() -> dict[str, Any] | None:
-    """Return the settings, if they let calls be recorded without being asked."""
-    options = settings.current()
-    return options if options["breadcrumb_enabled"] and options["breadcrumb_auto_write"] else None
-
-
 class _Call:
-    def __init__(self, options: _Options, arguments: dict[str, Any], now: dict[str, Any]) -> None:
-        self.options, self.settings, self.items = options, now, list[Any]()
-        outer, given = scope.current.get(), options.session
-        self.arguments = {}
+    """One call of a decorated function."""
+
+    def __init__(
+        self, decoration: _Decoration, arguments: dict[str, Any], options: dict[str, Any]
+    ) -> None:
+        self._decoration = decoration
+        self._options = options
+        self._items: list[Any] = []
+        self._arguments = {}
+        session = decoration.session
         for name, value in arguments.items():
             if isinstance(value, WorkSession):
-                given = given or value
+                session = session or value
             else:
-                self.arguments[name] = plain(value)
-        self.frame = scope.Frame(outer.frame)
-        place = sessions.place_of(given) if given else outer.place
-        self.scope = scope.Scope(place, self.frame, given or outer.session)
-        scope.propagate()
+                self._arguments[name] = to_json_data(value)
+        outer = scope.current.get()
+        self._frame = scope.Frame(outer.frame)
+        place = sessions.place_of(session) if session else outer.place
+        self.scope = scope.Scope(place, self._frame, session or outer.session)
+        propagation.install()
+        self._started = time.monotonic()
 
     @guarded
     def yielded(self, item: Any) -> None:
-        self.items.append(plain(item))
+        watching.collect(self._items, item)
 
     @guarded
     def ended(self, result: Any, error: BaseException | None) -> None:
-        options, frame, arguments = self.options, self.frame, self.arguments
+        decoration, frame, arguments = self._decoration, self._frame, self._arguments
         frame.open = False
-        crumb = Breadcrumb(clock.timestamp(), factory.new_id(), _prompt(arguments), cwd=os.getcwd())
-        if isinstance(arguments.get("model"), str):
-            crumb.model_used = arguments["model"]
-        response, final = self._response(plain(result))
-        said = factory.answer(crumb, response)
-        if frame.has_calls:  # they have this response's tools and identity too
-            crumb.tools_called, crumb.files_modified, crumb.call_id = [], [], None
-        crumb.tools_called += frame.tools
-        crumb.files_modified += frame.files
-        crumb.model_used = options.model or crumb.model_used
-        crumb.kind, crumb.tags = options.kind or "note", options.tags
-        crumb.payload = {"function": options.name, "arguments": arguments}
+        crumb = factory.blank(decoration.kind or "note")
+        crumb.prompt = _take_prompt(arguments)
+        crumb.tags = decoration.tags
+        crumb.payload = {"function": decoration.name, "arguments": arguments}
         if isinstance(error, GeneratorExit):
             crumb.payload["abandoned"] = True
         else:
             crumb.error = describe(error)
-        answered = error is None or bool(self.items)
-        is_call = answered and not frame.has_calls and options.kind not in factory.NOT_CALLS
-        factory.account(crumb, said.counts, is_call, self.settings)
-        if is_call:
-            crumb.usage = crumb.usage if final else "estimated"
-            scope.within(self.scope, scope.note_call)
-        writer.write(crumb, sessions.place_for(self.scope), self.settings)
+
+        if isinstance(arguments.get("model"), str):
+            crumb.model_used = arguments["model"]
+        response, is_final = self._response(result)
+        answer = factory.take_response(crumb, response)
+        crumb.model_used = decoration.model or crumb.model_used
+        if frame.has_calls:  # they have this response's tools and identity too
+            crumb.tools_called, crumb.files_modified, crumb.call_id = [], [], None
+        crumb.tools_called += frame.tools
+        crumb.files_modified += frame.files
+
+        answered = error is None or bool(self._items)
+        if answered and not frame.has_calls and decoration.kind not in factory.NOT_CALLS:
+            crumb.details = {"duration_ms": round((time.monotonic() - self._started) * 1000)}
+            factory.bill(crumb, answer, self._options, is_exact=is_final)
+            frame.note_call()
+        writer.write(crumb, sessions.place_for(self.scope), self._options)
 
     def _response(self, result: Any) -> tuple[Any, bool]:
         """Return what the function gave, and whether any usage in it is final."""
-        items = self.items
+        items = self._items
         if not items:
-            return result, True
+            return to_json_data(result), True
         if all(isinstance(item, str) for item in items):
             return "".join(items), True
         return streams.assemble(items) if all(map(streams.is_event, items)) else (items, True)
 
 
-def _prompt(arguments: dict[str, Any]) -> str:
+def _take_prompt(arguments: dict[str, Any]) -> str:
     """Take the prompt out of the arguments, so that it is stored once."""
     if isinstance(arguments.get("prompt"), str):
         return str(arguments.pop("prompt"))
-    messages = arguments.get("messages")
-    if messages and isinstance(messages, list) and isinstance(messages[-1], dict):
-        arguments["messages"] = f"<{len(messages)} messages>"  # history is not stored again
-        return wire.read(messages[-1]).text or as_text(messages[-1])
-    # Any other string could be a credential, whose name the redactor must see beside it.
-    texts = [k for k, v in arguments.items() if isinstance(v, str) and k != "model"]
-    texts = [name for name in texts if not redact.is_sensitive_key(name)]
-    return (
-        str(arguments.pop(texts[0]))
-        if texts
-        else as_text(redact.current().value(arguments) or None)
-    )
+    history = arguments.get("messages")
+    if history and isinstance(history, list) and isinstance(history[-1], dict):
+        arguments["messages"] = f"<{len(history)} messages>"  # history is not stored again
+        return messages.read(history[-1]).text or to_text(history[-1])
+    for name, value in arguments.items():
+        # A credential stays where it is, because the redactor knows it by its name.
+        if isinstance(value, str) and name != "model" and not writer.names_a_secret(name):
+            return str(arguments.pop(name))
+    return to_text(writer.masked(arguments) or None)

@@ -3,14 +3,13 @@
 import functools
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
-import msgspec
-
-from maestro import redact
 from maestro.breadcrumbs import settings, storage, work_sessions
 from maestro.breadcrumbs.breadcrumb import VERSION, Breadcrumb, moment
-from maestro.breadcrumbs.json_data import plain
+from maestro.breadcrumbs.bridge import in_maestros_python
+from maestro.breadcrumbs.json_data import to_json_data
 from maestro.breadcrumbs.work_sessions import StrPath
 from maestro.errors import ConfigError
 from maestro.record import scope, sessions
@@ -18,6 +17,17 @@ from maestro.record.scope import Place
 
 _TICK = timedelta(microseconds=1)
 _SEPARATORS = str.maketrans("T.", "__", "-:")
+_WITHOUT_OFFSET = len("2026-03-08T14:00:00.000000")
+_FREE_FIELDS = ("prompt", "response", "error", "payload", "tags")
+_LISTS = ("tools_called", "files_modified")
+
+
+class _Standing(NamedTuple):
+    """Where a session stands in its tree."""
+
+    folder: str
+    parent: str | None
+    depth: int
 
 
 def write_breadcrumb(
@@ -37,12 +47,12 @@ def write_breadcrumb(
     Raises:
         ValueError: The id could reach outside the store, or the depth is not a whole number.
     """
-    options, here = settings.current(), scope.current.get()
+    options = settings.current()
     if not options["breadcrumb_enabled"]:
         return ""
-    place = here.place or scope.inherited()
+    place = scope.current_place()
     if session_id is None:
-        place = sessions.place_for(here)
+        place = place or sessions.place_for(scope.current.get())
     elif sessions_dir or not place or place.id != session_id:
         place = Place(storage.root(sessions_dir), session_id)
     if breadcrumb.usage != "none":
@@ -51,83 +61,86 @@ def write_breadcrumb(
 
 
 def write(crumb: Breadcrumb, place: Place, options: dict[str, Any]) -> str:
-    """Store a breadcrumb in a session."""
-    folder, parent, depth = _standing(place)
-    crumb.session_id, crumb.depth_level = place.id, int(crumb.depth_level or depth)
-    crumb.parent_session_id = crumb.parent_session_id or parent
-    inner = f"{folder}/breadcrumbs/{crumb.depth_level}"
+    """Store a breadcrumb in a session, and return its path; empty if that failed."""
+    standing = _standing(place)
+    crumb.session_id = place.id
+    crumb.depth_level = int(crumb.depth_level or standing.depth)
+    crumb.parent_session_id = crumb.parent_session_id or standing.parent
+    folder = f"{standing.folder}/breadcrumbs/{crumb.depth_level}"
     try:
-        data = msgspec.json.format(msgspec.json.encode(_stored(crumb, options)), indent=2)
-        return storage.write_new(place.store, inner, _names(crumb.timestamp), data)
+        data = _encoded(_fields(crumb), options)
+        return storage.write_new(place.store, folder, _names(crumb.timestamp), data)
     except (OSError, ConfigError) as error:  # with a broken pattern, writing could leak
         storage.warn_once(place.store, error)
         return ""
 
 
-@functools.lru_cache(maxsize=4096)
-def _standing(place: Place) -> tuple[str, str | None, int]:
-    """Return a session's folder, its parent and its depth."""
-    line: list[str] = []
-    id_: str | None = place.id
-    while id_ and id_ not in line:
-        line.append(id_)
-        found = work_sessions.find_session_by_id(id_, place.store)
-        id_ = found[0].parent_session_id if found else None
-    return storage.folder(*place), line[1] if len(line) > 1 else None, len(line) - 1
-
-
 def depth_below(parent_id: str) -> int:
     """Return the depth of a child of some session in the default store."""
-    return (
-        _standing(Place(storage.root(), parent_id))[2] + 1 if storage.is_valid_id(parent_id) else 1
-    )
+    if not storage.is_valid_id(parent_id):
+        return 1
+    return _standing(Place(storage.root(), parent_id)).depth + 1
+
+
+@in_maestros_python
+def masked(data: Any) -> Any:
+    """Return JSON data with its secrets masked."""
+    from maestro import redact
+
+    return redact.current().value(data)
+
+
+@functools.lru_cache(maxsize=4096)
+@in_maestros_python
+def names_a_secret(name: str) -> bool:
+    """Tell whether an argument of this name holds a secret."""
+    from maestro import redact
+
+    return redact.is_sensitive_key(name)
+
+
+@in_maestros_python
+def _encoded(fields: dict[str, Any], options: dict[str, Any]) -> bytes:
+    data: bytes = _stored_form().encode(fields, options)
+    return data
+
+
+@functools.cache
+def _stored_form() -> ModuleType:
+    """Import the module once: an import statement would cost a fiftieth of a whole write."""
+    from maestro.record import stored_form
+
+    return stored_form
+
+
+def _fields(crumb: Breadcrumb) -> dict[str, Any]:
+    fields: dict[str, Any] = vars(crumb) | {"version": VERSION}
+    for name in _FREE_FIELDS:
+        if fields[name]:
+            fields[name] = to_json_data(fields[name])
+    for name in _LISTS:
+        if fields[name]:
+            fields[name] = [to_json_data(entry) for entry in fields[name]]
+    return fields
+
+
+@functools.lru_cache(maxsize=4096)
+def _standing(place: Place) -> _Standing:
+    lineage: list[str] = []
+    id_: str | None = place.id
+    while id_ and id_ not in lineage:
+        lineage.append(id_)
+        found = work_sessions.find_session_by_id(id_, place.store)
+        id_ = found[0].parent_session_id if found else None
+    ancestors = lineage[1:]
+    folder = storage.folder(place.store, place.id)
+    return _Standing(folder, parent=ancestors[0] if ancestors else None, depth=len(ancestors))
 
 
 def _names(timestamp: str) -> Iterator[str]:
     """Yield the file name for a time, then those of each later microsecond."""
     when = moment(timestamp)
     while True:
-        yield when.isoformat(timespec="microseconds")[:26].translate(_SEPARATORS) + ".json"
+        local_time = when.isoformat(timespec="microseconds")[:_WITHOUT_OFFSET]
+        yield local_time.translate(_SEPARATORS) + ".json"
         when += _TICK
-
-
-def _stored(crumb: Breadcrumb, options: dict[str, Any]) -> dict[str, Any]:
-    redactor = redact.current()
-    fields = vars(crumb) | {"version": VERSION}
-    for name in ("prompt", "response", "error", "payload", "tags"):
-        if fields[name]:
-            fields[name] = redactor.value(plain(fields[name]))
-    if redactor.suspects(f"{crumb.model_used}\n{crumb.kind}\n{crumb.cwd}\n{crumb.call_id}"):
-        for name in ("model_used", "kind", "cwd", "call_id"):
-            fields[name] = redactor.value(fields[name])
-    if crumb.tools_called:
-        results = options["breadcrumb_include_tool_results"]
-        fields["tools_called"] = [_tool(plain(t), redactor, results) for t in crumb.tools_called]
-    if crumb.files_modified:
-        fields["files_modified"] = [_file(plain(f), redactor) for f in crumb.files_modified]
-    if not options["breadcrumb_cost_tracking"]:
-        fields["cost"], fields["cost_basis"] = None, "off"
-        fields["calls"] = [call | {"cost": None, "cost_basis": "off"} for call in crumb.calls]
-    response, most = fields["response"], options["breadcrumb_max_response_length"]
-    if isinstance(response, str) and len(response) > most:
-        fields["response"] = f"{response[:most]}\n[truncated from {len(response)} characters]"
-        fields["truncated"] = True
-    return fields
-
-
-def _tool(entry: Any, redactor: redact.Redactor, results: bool) -> Any:
-    if not isinstance(entry, dict):
-        entry = {"tool": entry}
-    args, result = redactor.tool_call(entry.pop("args", None), entry.pop("result", None))
-    rest = redactor.value(entry)
-    return {"tool": rest.get("tool"), "args": args, "result": result if results else None} | rest
-
-
-def _file(entry: Any, redactor: redact.Redactor) -> Any:
-    if not isinstance(entry, dict):
-        entry = {"path": entry}
-    if redact.names_secret_file(str(entry.get("path"))):
-        entry |= {
-            name: redact.mask_file(entry[name]) for name in ("diff", "content") if name in entry
-        }
-    return redactor.value(entry)

@@ -1,40 +1,114 @@
 """Instruments a Python program that ``maestro run`` started. Python imports this by its name.
 
-It may be run by any Python, with or without Maestro installed, and must never stop the program.
+Any Python may run it, with or without Maestro installed, and it must never stop the program. It
+loads the recorder only when the program imports an HTTP client, and lends no other package.
 """
 
+import builtins
 import os
 import sys
 from importlib import import_module
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import SourceFileLoader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
-_LENT = ("maestro", "msgspec", "re2", "genai_prices")
+_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(_HERE))
+CLIENTS = ("httpx", "httpx2", "urllib3", "aiohttp")
+_OLDEST_PYTHON = (3, 11)
+_NAME = "maestro"
+_OTHER_NAME = "_maestro_recorder"  # where the program has a ``maestro`` of its own
+
+
+def _import_renamed(name: str, *args: "Any", **kwargs: "Any") -> "ModuleType":
+    package, dot, rest = name.partition(".")
+    return __import__(_OTHER_NAME + dot + rest if package == _NAME else name, *args, **kwargs)
+
+
+class _RenamingLoader(SourceFileLoader):
+    """Runs a module of Maestro's so that, to it alone, ``maestro`` means the renamed package."""
+
+    def exec_module(self, module: "ModuleType") -> None:
+        vars(module)["__builtins__"] = dict(vars(builtins), __import__=_import_renamed)
+        super().exec_module(module)
 
 
 class _Lender:
-    """As a last resort, finds the recorder's own packages where ``maestro run`` has them."""
+    """Finds Maestro where ``maestro run`` has it: under its other name, or as a last resort."""
+
+    def __init__(self, name: str, loader: "type[SourceFileLoader]") -> None:
+        self._name = name
+        self._loader = loader
 
     def find_spec(
         self, name: str, path: object = None, target: object = None
     ) -> "ModuleSpec | None":
-        folders = os.environ.get("MAESTRO_PACKAGES", "").split(os.pathsep)
-        return PathFinder.find_spec(name, folders) if name in _LENT else None
+        package, *parts = name.split(".")
+        if package != self._name:
+            return None
+        from importlib.util import spec_from_file_location
+
+        stem = os.path.join(_PACKAGE_FOLDER, *parts)
+        for file in (os.path.join(stem, "__init__.py"), stem + ".py"):
+            if os.path.isfile(file):
+                return spec_from_file_location(name, file, loader=self._loader(name, file))
+        return None
+
+
+class _Trigger:
+    """Starts the recorder when an HTTP client is about to be imported."""
+
+    def __init__(self) -> None:
+        self._started = False
+
+    def find_spec(
+        self, name: str, path: object = None, target: object = None
+    ) -> "ModuleSpec | None":
+        if self._started or name not in CLIENTS:
+            return None
+        self._started = True
+        _start_recorder()
+        from importlib.util import find_spec
+
+        return find_spec(name)  # anew, so that the recorder's own hook sees this import
+
+
+def _start_recorder() -> None:
+    try:
+        if sys.version_info < _OLDEST_PYTHON:
+            raise RuntimeError("it is older than 3.11")
+        import_module(_recorder_name()).instrument()
+    except Exception as error:
+        sys.stderr.write("Maestro cannot record " + sys.executable + ": " + str(error) + "\n")
+
+
+def _recorder_name() -> str:
+    from importlib.util import find_spec
+
+    spec = find_spec(_NAME)
+    folders = (spec and spec.submodule_search_locations) or ()
+    if any(os.path.isfile(os.path.join(one, "record", "hook.py")) for one in folders):
+        return _NAME
+    sys.meta_path.insert(0, _Lender(_OTHER_NAME, _RenamingLoader))
+    return _OTHER_NAME
 
 
 def _boot() -> None:
     sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != _HERE]
+    sys.meta_path.append(_Lender(_NAME, SourceFileLoader))
+    if any(name in sys.modules for name in CLIENTS):  # a .pth file came first
+        _start_recorder()
+    else:
+        sys.meta_path.insert(0, _Trigger())
     this = sys.modules.pop(__name__)
     try:
         import_module("sitecustomize")  # the one that this file hides
     except ImportError:
         sys.modules[__name__] = this
-    finally:
-        sys.meta_path.append(_Lender())
-        try:
-            import_module("maestro.record.hook").instrument()
-        except Exception as error:
-            sys.stderr.write(f"Maestro cannot record this Python ({error!r})\n")
 
 
 if __name__ == "sitecustomize":

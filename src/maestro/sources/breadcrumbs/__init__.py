@@ -5,12 +5,11 @@ import time
 from collections.abc import Iterator
 
 from maestro import paths
-from maestro.breadcrumbs import storage
+from maestro.breadcrumbs import owner, storage
 from maestro.model import Facts, Notice
 from maestro.sources.api import Environment, Span, Traits, Unit
 from maestro.sources.formats import finding
 
-_SESSION_FILE = "session.json"
 _SECOND = 10**9  # in nanoseconds, as the two below
 _FINE_CLOCK = 30_000_000
 _COARSE_CLOCK = 2 * _SECOND  # of file systems that keep no fractions, such as FAT
@@ -34,7 +33,7 @@ class BreadcrumbSource:
     """Finds and reads breadcrumbs. A unit is a session file, or the folder of one depth."""
 
     name = "breadcrumbs"
-    version = 1
+    version = 2
     traits = Traits(label="Breadcrumbs", is_agent=False, is_recording=True, is_ours=True)
 
     def roots(self, env: Environment) -> list[str]:
@@ -43,30 +42,35 @@ class BreadcrumbSource:
 
     def discover(self, root: str, problems: list[Notice]) -> Iterator[Unit]:
         """Yield the sessions of a store, and their folders of breadcrumbs."""
-        for path in storage.session_files(root):
-            yield finding.file_unit(path, self.name)
-        for entry in storage.entries(root):
-            yield from depth_folders(entry.path)
+        for session in storage.entries(root):
+            contents = storage.entries(session.path)
+            is_held = any(entry.name == owner.FILE for entry in contents)
+            for path in storage.session_files_among(contents):
+                unit = finding.file_unit(path, self.name)
+                if is_held and unit.fingerprint and owner.has_died(session.path):
+                    unit = unit._replace(fingerprint=f"{unit.fingerprint} dead")
+                yield unit
+            yield from depth_folders(session.path)
 
     def identify(self, target: str) -> list[Unit]:
         """Return a session named by its file or its folder, then all of its store."""
-        folder = finding.absolute(target).removesuffix(os.sep + _SESSION_FILE)
-        path = os.path.join(folder, _SESSION_FILE)
+        folder = finding.absolute(target).removesuffix(os.sep + storage.SESSION_FILE)
+        path = os.path.join(folder, storage.SESSION_FILE)
         if not os.path.isfile(path):
             return []
         return [finding.file_unit(path, self.name), *self.discover(os.path.dirname(folder), [])]
 
     def scan(self, unit: Unit, earlier: Facts | None) -> Facts:
         """Read a unit's figures."""
-        from maestro.sources.breadcrumbs import reader
+        from maestro.sources.breadcrumbs import units
 
-        return reader.read(unit.path, earlier, text=False)
+        return units.read(unit.path, earlier, text=False)
 
     def read(self, unit: Unit, span: Span) -> Facts:
         """Read a unit with its text, from its start."""
-        from maestro.sources.breadcrumbs import reader
+        from maestro.sources.breadcrumbs import units
 
-        return reader.read(unit.path, None, text=True, stop=span.stop)
+        return units.read(unit.path, None, text=True, span=span)
 
 
 SOURCE = BreadcrumbSource()

@@ -1,22 +1,18 @@
-"""Breadcrumb stores, of this and the earlier Maestro. A unit is a session file or a depth folder."""
+"""Turning breadcrumbs into records."""
 
 import math
-import os
-import zlib
-from typing import Any
+import re
+from typing import Any, NamedTuple, get_args
 
 import msgspec
 
 from maestro import clock
-from maestro.breadcrumbs import storage
-from maestro.breadcrumbs.breadcrumb import Breadcrumb, load_breadcrumb, moment
-from maestro.errors import BreadcrumbError
+from maestro.breadcrumbs.breadcrumb import COUNTS, UNIQUE_ID_LENGTH, Breadcrumb, moment
 from maestro.model import (
     FAILED,
     NANO,
     PENDING,
     SUCCEEDED,
-    Edge,
     Edit,
     Exchange,
     Facts,
@@ -24,212 +20,235 @@ from maestro.model import (
     Message,
     Node,
     Prompt,
+    Refusal,
     Step,
     ToolCall,
+    ToolKind,
     as_text,
 )
-from maestro.sources import registry
 from maestro.sources.formats import patches
-from maestro.sources.formats.line_reader import MISSHAPEN, note
-from maestro.sources.formats.lines import load_file
+from maestro.sources.formats.facts_builder import UNIQUE_ID, elapsed
+from maestro.sources.formats.tool_calls import refusal_in, subject_of
 
-SOURCE = "breadcrumbs"
-_COUNTS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
-_BRIEF = 500  # characters kept in the index of a prompt that led to no tool call and no edit
-_KEPT = ("breadcrumb_id", "kind", "tags", "payload", "error", "model_used", "depth_level")
-
-
-def read(path: str, earlier: Facts | None, text: bool, stop: int | None = None) -> Facts:
-    """Read a session's description, or one folder of its breadcrumbs."""
-    return _session(path) if path.endswith("session.json") else _folder(path, earlier, text, stop)
-
-
-def _session(path: str) -> Facts:
-    data, facts = load_file(path), Facts()
-    id_ = data.get("session_id")
-    if not isinstance(id_, str) or not id_:
-        note(facts, "this session file is damaged; its breadcrumbs are still read")
-        return facts
-    node = facts.nodes[id_] = Node(id_, SOURCE, agent=as_text(data.get("session_type")))
-    entity, meta = (
-        v if isinstance(v := data.get(k), dict) else {} for k in ("related_entity", "metadata")
-    )
-    node.entity = ",".join(f"{k}={as_text(v)}" for k, v in sorted(entity.items()) if v is not None)
-    node.label, node.status = as_text(data.get("purpose")), as_text(data.get("status")) or "running"
-    node.parent = as_text(data.get("parent_session_id") or data.get("parent_wsession_id"))
-    node.started = clock.parse(data.get("created"))
-    node.ended = clock.parse(data.get("closed_at") or data.get("modified"), node.started)
-    node.project = _project(path) or as_text(data.get("cwd"))
-    if isinstance(started := meta.get("agent_sessions"), list):  # a recorded command
-        node.adopts, node.project = registry.agents(), as_text(data.get("cwd")) or node.project
-        facts.edges = [Edge(id_, as_text(agent), "call", node.started) for agent in started]
-    return facts
+_BRIEF_PROMPT = 500  # characters kept in the index of a prompt that led to no tool call and no edit
+_SHOWN_FIELDS = ("breadcrumb_id", "kind", "tags", "payload", "error", "model_used", "depth_level")
+# Past these, a figure is taken for damage.
+_MOST_TOKENS = 10**11
+_MOST_DOLLARS = 1e6
+# A program names its tools as it likes. The first row with a word of the name decides.
+_KIND_WORDS: tuple[tuple[ToolKind, set[str]], ...] = (
+    ("web", {"web", "browse", "browser", "url", "http"}),
+    ("delegate", {"delegate", "handoff", "subagent", "agent"}),
+    ("shell", {"bash", "shell", "terminal", "exec", "command"}),
+    ("edit", {"edit", "editor", "write", "patch"}),
+    ("search", {"search", "grep", "glob", "find", "lookup"}),
+    ("read", {"read", "view", "cat"}),
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
-def _project(path: str) -> str:
-    return path.rpartition(f"{os.sep}docs{os.sep}sessions{os.sep}")[0]
+class _At(NamedTuple):
+    """Where a breadcrumb stands: the key of its step, its time and its number."""
+
+    step: str
+    time: int
+    position: int
 
 
-def _folder(path: str, earlier: Facts | None, text: bool, stop: int | None) -> Facts:
-    names = sorted(storage.breadcrumb_names(path))[:stop]
+class BreadcrumbReader:
+    """Adds one session's breadcrumbs, in order, to some facts.
 
-    def checksum(count: int) -> int:
-        return zlib.crc32(os.fsencode("/".join(names[:count])))
+    Args:
+        facts: What to add to.
+        node: The session.
+        text: Whether messages, arguments, results and edits are wanted.
+    """
 
-    # Breadcrumbs never change, so the names alone tell whether the folder has only grown.
-    grew = earlier and earlier.checksum == checksum(earlier.records) and not earlier.notices
-    facts = earlier if earlier and grew else Facts()
-    id_ = os.path.basename(os.path.dirname(os.path.dirname(path)))
-    node = facts.nodes.setdefault(id_, Node(id_, SOURCE))
-    trail = Trail(facts, node, text)
-    for position, name in enumerate(names[facts.records :], facts.records + 1):
-        try:
-            crumb = load_breadcrumb(os.path.join(path, name))
-            trail.add(crumb, position)
-            node.project = node.project or _project(path) or crumb.cwd or ""
-        except (BreadcrumbError, OSError, *MISSHAPEN) as error:
-            cause = str(error).rpartition("readable breadcrumb: ")[2]
-            note(facts, f"{name} is damaged and was skipped: {cause}")
-    facts.records, facts.checksum = len(names), checksum(len(names))
-    steps = facts.steps.values()
-    node.stated = (
-        sum(s.input for s in steps),
-        sum(s.output for s in steps),
-        sum(s.cost or 0 for s in steps),
-    )
-    return facts
+    def __init__(self, facts: Facts, node: Node, text: bool) -> None:
+        self._facts = facts
+        self._node = node
+        self._text = text
+        self._tools_by_id = {key.rpartition("/")[2]: tool for key, tool in facts.tools.items()}
 
-
-class Trail:
-    """Adds one session's breadcrumbs, in order, to some facts."""
-
-    def __init__(self, facts: Facts, node: Node, text: bool, rank: int = 0) -> None:
-        self.facts, self.node, self.text, self.rank = facts, node, text, rank
-        earlier = {} if rank else facts.tools  # a bundle's results are already with their calls
-        self.by_id = {key.rpartition("/")[2]: tool for key, tool in earlier.items()}
-
-    def add(self, crumb: Breadcrumb, position: int, key: str = "") -> None:
-        """Add a breadcrumb's calls, tool calls, changes and text, under a key if it has one."""
-        node, recorded = self.node, round(moment(crumb.timestamp).timestamp() * 1000)
+    def add(self, crumb: Breadcrumb, position: int) -> None:
+        """Add a breadcrumb's calls, tool calls, changes and text."""
+        recorded = round(moment(crumb.timestamp).timestamp() * 1000)
         time = clock.parse(crumb.original_timestamp, recorded)
-        own = [vars(crumb) | {"timestamp": None}] * (crumb.usage != "none")
         steps = [
-            self._step(crumb, call, n, time, position) for n, call in enumerate(crumb.calls or own)
+            self._step(crumb, call, number, time, position)
+            for number, call in enumerate(_calls_of(crumb))
         ]
-        if not self.rank:
-            node.started, node.ended = (
-                min(node.started or recorded, recorded),
-                max(node.ended, recorded),
-            )
+        node = self._node
         node.records += 1
+        node.started = min(node.started or recorded, recorded)
+        node.ended = max(node.ended, recorded)
         for step in steps:
-            self.facts.steps.setdefault(step.key, step).complete(step)
-        key = key or (steps[0].key if steps else crumb.breadcrumb_id)
-        if crumb.prompt:
-            whole = self.rank or crumb.files_modified or crumb.tools_called
-            asked = clock.parse(crumb.prompt_timestamp, time)
-            self.facts.prompts.append(
-                Prompt(node.id, asked, position, crumb.prompt[: None if whole else _BRIEF])
-            )
-        if self.text:
-            meta = {name: getattr(crumb, name) for name in _KEPT} | {
-                "calls": [s.key for s in steps]
-            }
-            if crumb.prompt:
-                self.facts.messages.append(Message(node.id, "user", crumb.prompt, asked))
-            self.facts.messages.append(
-                Message(node.id, "assistant", crumb.response, time, key, "", meta)
-            )
+            self._facts.steps.setdefault(step.key, step).complete(step)
+        at = _At(steps[0].key if steps else crumb.breadcrumb_id, time, position)
+        self._add_words(crumb, at, steps)
         for number, entry in enumerate(crumb.tools_called):
-            self._tool(crumb, entry, number, key, time, position)
+            self._add_tool(crumb, entry, number, at)
         for entry in crumb.files_modified:
-            self._change(crumb, entry, key, time, position)
+            self._add_change(crumb, entry, at)
 
     def _step(
-        self, crumb: Breadcrumb, call: dict[str, Any], n: int, time: int, position: int
+        self, crumb: Breadcrumb, call: dict[str, Any], number: int, time: int, position: int
     ) -> Step:
-        id_ = as_text(call.get("call_id"))
-        # A short id is a local server's counter or constant, and identifies nothing.
-        unique = len(id_) >= 16 or (self.rank and id_)
-        key = id_ if unique else crumb.breadcrumb_id + f"/{n}" * bool(n)
-        model, branch = as_text(call.get("model_used")), as_text(call.get("branch"))
+        key = as_text(call.get("call_id"))
+        if len(key) < UNIQUE_ID_LENGTH:
+            key = f"{crumb.breadcrumb_id}/{number}" if number else crumb.breadcrumb_id
+        details = call.get("details") or {}
         step = Step(
-            key, self.node.id, clock.parse(call.get("timestamp"), time), model, branch, position
+            key=key,
+            node=self._node.id,
+            time=clock.parse(call.get("timestamp"), time),
+            model=as_text(call.get("model_used")),
+            branch=as_text(call.get("branch")),
+            position=position,
+            estimated=call.get("usage") == "estimated",
+            duration=_amount(details.get("duration_ms")),
+            tier=as_text(details.get("tier")),
+            region=as_text(details.get("region")),
+            web_searches=_amount(details.get("web_searches")),
+            aside=bool(details.get("aside")),
         )
-        for name in _COUNTS:
-            setattr(step, name, min(max(int(call["token_count"].get(name) or 0), 0), 10**11))
+        for name in COUNTS:
+            setattr(step, name, _amount(call["token_count"].get(name)))
         step.cache_write_1h = min(step.cache_write_1h, step.cache_write)
-        step.estimated, step.rank = call.get("usage") == "estimated", self.rank
+        step.reasoning = min(_amount(details.get("reasoning")), step.output)
         cost, basis = call.get("cost"), as_text(call.get("cost_basis"))
-        if cost is not None and math.isfinite(cost) and 0 <= cost < 1e6:
-            step.cost, step.basis = round(cost * NANO), basis or "stored"
+        if cost is not None and math.isfinite(cost) and 0 <= cost < _MOST_DOLLARS:
+            step.cost = round(cost * NANO)
+            step.basis = basis or "stored"
         elif basis == "off":
             step.basis = basis
         return step
 
-    def _tool(
-        self,
-        crumb: Breadcrumb,
-        entry: dict[str, Any],
-        number: int,
-        step: str,
-        time: int,
-        position: int,
-    ) -> None:
-        id_, name = as_text(entry.get("id")), as_text(entry.get("tool") or entry.get("name"))
-        tool = self.by_id.get(id_) if entry.get("late") else None
-        if tool is None:
-            key = as_text(entry.get("key")) or (
-                id_ if len(id_) >= 20 else f"{crumb.breadcrumb_id}/{number}/{id_}"
-            )
-            model = as_text(entry.get("model")) or crumb.model_used
-            when = clock.parse(entry.get("timestamp"), time) if "key" in entry else time
-            tool = ToolCall(
-                key, self.node.id, when, model, crumb.branch or "", position, name, rank=self.rank
-            )
-            tool = self.by_id[id_ or key] = self.facts.tools.setdefault(key, tool)
-            if self.text:
-                tool.text = Exchange(id_, step, entry.get("args"))
-                self.facts.messages.append(Message(tool.node, "function_call", "", time, step, key))
-        status = FAILED if entry.get("error") else PENDING if entry.get("pending") else SUCCEEDED
-        if status and not tool.status and self.text:
-            self.facts.messages.append(
-                Message(tool.node, "function_call_output", "", time, step, tool.key)
-            )
-        tool.status, tool.result_position = max(tool.status, status), position
-        if self.text and tool.text:
-            tool.text.result = tool.text.result if entry.get("result") is None else entry["result"]
-            tool.text.error = as_text(entry.get("error")) or tool.text.error
-            tool.text.exit_status = (
-                code if isinstance(code := entry.get("exit_status"), int) else None
-            )
+    def _add_words(self, crumb: Breadcrumb, at: _At, steps: list[Step]) -> None:
+        node, messages = self._node.id, self._facts.messages
+        if crumb.prompt:
+            asked = clock.parse(crumb.prompt_timestamp, at.time)
+            is_kept_whole = crumb.files_modified or crumb.tools_called
+            kept = crumb.prompt if is_kept_whole else crumb.prompt[:_BRIEF_PROMPT]
+            self._facts.prompts.append(Prompt(node, asked, at.position, kept))
+            if self._text:
+                messages.append(Message(node, "user", crumb.prompt, asked))
+        if self._text:
+            meta = {name: getattr(crumb, name) for name in _SHOWN_FIELDS}
+            meta["calls"] = [step.key for step in steps]
+            messages.append(Message(node, "assistant", crumb.response, at.time, at.step, meta=meta))
 
-    def _change(
-        self, crumb: Breadcrumb, entry: dict[str, Any], step: str, time: int, position: int
-    ) -> None:
-        if not (path := patches.string(entry.get("path"))):
-            return
-        path = patches.absolute(path, crumb.cwd or ("" if self.rank else self.node.project))
-        id_ = as_text(entry.get("tool_id"))
-        tool = self.facts.tools.get(as_text(entry.get("tool_key"))) or self.by_id.get(id_ or "?")
-        if tool and tool.status == FAILED and not self.rank:
-            return
-        of_step = FileChange.key_for_step(step, observed=bool(entry.get("observed")))
-        key = tool.key if tool else as_text(entry.get("tool_key")) or of_step
-        change = FileChange(
-            key,
-            self.node.id,
-            time,
-            path,
-            as_text(entry.get("operation")) or "modify",
-            position,
-            position,
+    def _add_tool(self, crumb: Breadcrumb, entry: dict[str, Any], number: int, at: _At) -> None:
+        # A late entry brings the result of a call that an earlier breadcrumb asked for.
+        tool = self._tools_by_id.get(as_text(entry.get("id"))) if entry.get("late") else None
+        duration = _amount(entry.get("duration_ms"))
+        if tool is None:
+            tool = self._new_tool(crumb, entry, number, at)
+        elif not duration:  # the result was there when the request that brought it was sent
+            sent = at.time - _amount((crumb.details or {}).get("duration_ms"))
+            duration = elapsed(tool.time, sent)
+        status = _status(entry)
+        if self._text and tool.status == PENDING and status != PENDING:
+            output = Message(tool.node, "function_call_output", "", at.time, at.step, tool.key)
+            self._facts.messages.append(output)
+        tool.status = max(tool.status, status)
+        tool.result_position = at.position
+        tool.duration = tool.duration or duration
+        if status == FAILED:
+            tool.refusal = _refusal(entry)
+        if self._text and tool.text:
+            _add_outcome(tool, entry)
+
+    def _new_tool(self, crumb: Breadcrumb, entry: dict[str, Any], number: int, at: _At) -> ToolCall:
+        id_ = as_text(entry.get("id"))
+        own_key = id_ if len(id_) >= UNIQUE_ID else f"{crumb.breadcrumb_id}/{number}/{id_}"
+        key = as_text(entry.get("key")) or own_key
+        name = as_text(entry.get("tool") or entry.get("name"))
+        tool = ToolCall(
+            key=key,
+            node=self._node.id,
+            time=clock.parse(entry.get("timestamp"), at.time) if "key" in entry else at.time,
+            model=as_text(entry.get("model")) or crumb.model_used,
+            branch=crumb.branch or "",
+            position=at.position,
+            name=name,
+            kind=entry["kind"] if entry.get("kind") in get_args(ToolKind) else _kind_of(name),
         )
-        change.moved_from = as_text(entry.get("moved_from"))
-        if self.text and "edit" in entry:
-            change.edit = msgspec.convert(entry["edit"], Edit)
-        elif self.text:
-            change.edit = Edit(patches.unified(entry.get("diff"), path))
-            for hunk in change.edit.hunks if entry.get("fragment") else ():
-                hunk.start = None  # made from an edit's two strings, not from the file
-        self.facts.changes.append(change)
+        tool = self._tools_by_id[id_ or key] = self._facts.tools.setdefault(key, tool)
+        if self._text:
+            args = entry.get("args")
+            subject = as_text(entry.get("subject")) or subject_of(args)
+            tool.text = Exchange(id=id_, step=at.step, args=args, subject=subject)
+            call = Message(tool.node, "function_call", "", at.time, at.step, key)
+            self._facts.messages.append(call)
+        return tool
+
+    def _add_change(self, crumb: Breadcrumb, entry: dict[str, Any], at: _At) -> None:
+        path = patches.string(entry.get("path"))
+        tool_key = as_text(entry.get("tool_key"))
+        tool = self._facts.tools.get(tool_key) or self._tools_by_id.get(
+            as_text(entry.get("tool_id"))
+        )
+        if not path or (tool and tool.status == FAILED):
+            return
+        folder = crumb.cwd or self._node.project
+        of_step = FileChange.key_for_step(at.step, observed=bool(entry.get("observed")))
+        change = FileChange(
+            tool=tool.key if tool else tool_key or of_step,
+            node=self._node.id,
+            time=at.time,
+            path=patches.absolute(path, folder),
+            operation=as_text(entry.get("operation")) or "modify",
+            start=at.position,
+            position=at.position,
+            moved_from=as_text(entry.get("moved_from")),
+            edit=_edit(entry, path) if self._text else None,
+        )
+        self._facts.changes.append(change)
+
+
+def _calls_of(crumb: Breadcrumb) -> list[dict[str, Any]]:
+    if crumb.calls or crumb.usage == "none":
+        return crumb.calls
+    return [vars(crumb) | {"timestamp": None}]
+
+
+def _amount(value: Any) -> int:
+    return min(max(int(value or 0), 0), _MOST_TOKENS)
+
+
+def _status(entry: dict[str, Any]) -> int:
+    if entry.get("error"):
+        return FAILED
+    return PENDING if entry.get("pending") else SUCCEEDED
+
+
+def _refusal(entry: dict[str, Any]) -> Refusal:
+    stated: Refusal = entry.get("refusal", "")
+    return stated if stated and stated in get_args(Refusal) else refusal_in(as_text(entry["error"]))
+
+
+def _kind_of(name: str) -> ToolKind:
+    words = {word.lower() for word in _WORD.findall(name)}
+    return next((kind for kind, telling in _KIND_WORDS if words & telling), "other")
+
+
+def _add_outcome(tool: ToolCall, entry: dict[str, Any]) -> None:
+    exchange = tool.exchange
+    if entry.get("result") is not None:
+        exchange.result = entry["result"]
+    exchange.error = as_text(entry.get("error")) or exchange.error
+    exit_status = entry.get("exit_status")
+    exchange.exit_status = exit_status if isinstance(exit_status, int) else None
+    given = as_text(exchange.result) or exchange.error
+    tool.result_size = _amount(entry.get("result_size")) or len(given)
+
+
+def _edit(entry: dict[str, Any], path: str) -> Edit:
+    if "edit" in entry:
+        return msgspec.convert(entry["edit"], Edit)
+    edit = Edit(patches.unified(entry.get("diff"), path))
+    if entry.get("fragment"):  # made from an edit's two strings, so its line numbers mean nothing
+        for hunk in edit.hunks:
+            hunk.start = None
+    return edit

@@ -1,0 +1,85 @@
+"""Linking a coding agent that a program starts inside a session, as the Claude Agent SDK does.
+
+The agent's own log has its calls. What is recorded here is only whose child it is, from the id in
+the JSON that the program reads from it.
+"""
+
+import weakref
+from typing import Any
+
+from maestro.breadcrumbs import settings
+from maestro.breadcrumbs.breadcrumb import AGENT
+from maestro.record import agents, factory, memory, scope, writer
+from maestro.record.guard import guarded
+from maestro.record.hook import Function
+from maestro.record.scope import Place
+
+_STDOUT = 1
+
+
+class _Listener:
+    """Hears the standard output of one process."""
+
+    def __init__(self, place: Place) -> None:
+        self._place = place
+        self._ids = agents.SessionIds(place.store)
+
+    @guarded
+    def hear(self, data: bytes | str | None) -> None:
+        output = data.encode(errors="replace") if isinstance(data, str) else data or b""
+        for id_ in self._ids.new_in(output):
+            options = settings.for_automatic_recording()
+            if options and memory.is_new(self._place, AGENT, id_):
+                crumb = factory.blank(AGENT)
+                crumb.response = f"Started the agent session {id_}"
+                crumb.payload = {"agent_session": id_}
+                writer.write(crumb, self._place, options)
+
+
+_listeners = weakref.WeakKeyDictionary[Any, _Listener]()  # by asyncio protocol
+
+
+@guarded
+def _listener_for(process: Any) -> _Listener | None:
+    place = scope.current.get().place
+    if place is None:
+        return None
+    command = getattr(process, "args", None)  # uvloop does not tell
+    words = command.split() if isinstance(command, str) else command
+    if isinstance(words, list | tuple) and not agents.prints_json(words):
+        return None
+    return _Listener(place)
+
+
+def communicate(original: Function) -> Function:
+    """Wrap ``Popen.communicate``, through which ``subprocess.run`` gets its output."""
+
+    def listening(process: Any, /, *args: Any, **kwargs: Any) -> Any:
+        outputs = original(process, *args, **kwargs)
+        if listener := _listener_for(process):
+            listener.hear(outputs[0])
+        return outputs
+
+    return listening
+
+
+def connection_made(original: Function) -> Function:
+    """Wrap the method by which asyncio, and anyio on it, take on a new process."""
+
+    def listening(protocol: Any, transport: Any) -> None:
+        original(protocol, transport)
+        if listener := _listener_for(transport.get_extra_info("subprocess")):
+            _listeners[protocol] = listener
+
+    return listening
+
+
+def pipe_data_received(original: Function) -> Function:
+    """Wrap the method by which they are given its output."""
+
+    def listening(protocol: Any, fd: int, data: bytes) -> None:
+        if fd == _STDOUT and (listener := _listeners.get(protocol)):
+            listener.hear(data)
+        original(protocol, fd, data)
+
+    return listening

@@ -1,0 +1,125 @@
+"""One request to a model and its response, whichever HTTP client carries them."""
+
+import contextlib
+import os
+import time
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from typing import Any
+
+from maestro.breadcrumbs import settings
+from maestro.record import capture, hook, scope, sessions
+from maestro.record.guard import guarded, off_loop
+from maestro.record.wire import batches, endpoints
+from maestro.record.wire.endpoints import Endpoint, Purpose
+
+MAX_BODY = 256 << 20  # of a response, which is held in memory until it ends
+_TELLING_START = 1 << 20  # of a file, by which it must have shown that it holds a batch's results
+# Bedrock counts the tokens of every model here, also of those whose answers hold no usage.
+_BEDROCK_COUNTS = {
+    "inputTokenCount": "x-amzn-bedrock-input-token-count",
+    "outputTokenCount": "x-amzn-bedrock-output-token-count",
+    "cacheReadInputTokenCount": "x-amzn-bedrock-cache-read-input-token-count",
+    "cacheWriteInputTokenCount": "x-amzn-bedrock-cache-write-input-token-count",
+}
+# One client may send through another, as litellm's httpx does through aiohttp.
+_being_sent: ContextVar[bool] = ContextVar("maestro_being_sent", default=False)
+
+
+@guarded
+def begin(method: str, url: object, body: Any) -> "Exchange | None":
+    """Start following a request, if it is one to a model. A body that is a stream is not read."""
+    if _being_sent.get() or not hook.is_on():
+        return None
+    sent = body.encode(errors="replace") if isinstance(body, str) else body
+    sent = bytes(sent) if isinstance(sent, bytes | bytearray) else b""
+    endpoint = endpoints.recognise(method, str(url), sent)
+    options = settings.for_automatic_recording() if endpoint else None
+    return Exchange(endpoint, sent, options) if endpoint and options else None
+
+
+class Exchange:
+    """A request that is under way. None of its methods raises.
+
+    Attributes:
+        decode: Undoes the compression of the bytes that are added.
+    """
+
+    def __init__(self, endpoint: Endpoint, sent: bytes, options: dict[str, Any]) -> None:
+        self.decode: Callable[[bytes], bytes] | None = None
+        self._traffic = capture.Traffic(endpoint, sent, scope.current.get(), options)
+        self._received = bytearray()
+        self._started = time.monotonic()
+        self._pid = os.getpid()
+        self._unfinished = [True]
+        if endpoint.purpose in (Purpose.GENERATE, Purpose.EMBED):
+            scope.note_call()
+            sessions.place_for(self._traffic.scope)  # at exit it is too late to open a session
+
+    @contextlib.contextmanager
+    def sending(self) -> Iterator[None]:
+        """Keep the clients below this one from following the same request."""
+        _being_sent.set(True)
+        try:
+            yield
+        finally:
+            _being_sent.set(False)
+
+    @guarded
+    def answered(self, status: int, headers: Mapping[str, str]) -> None:
+        """Note the head of the response, of which only numbers are kept."""
+        self._traffic.status = status
+        for name, header in _BEDROCK_COUNTS.items():
+            if headers.get(header, "").isdecimal():
+                self._traffic.bedrock_counts[name] = int(headers[header])
+
+    def finish_with(self, holder: object) -> None:
+        """Finish when an object is dropped, or at exit: an abandoned stream was still billed."""
+        weakref.finalize(holder, self.finish)
+
+    @guarded
+    def add(self, data: bytes | None) -> None:
+        """Take the next piece of the response."""
+        if not data or not self._unfinished or self._traffic.too_large:
+            return
+        before = len(self._received)
+        self._received += data
+        if before < _TELLING_START <= len(self._received) and self._is_another_file():
+            self._unfinished.clear()
+            self._received = bytearray()
+        elif len(self._received) > MAX_BODY:
+            self._traffic.too_large = True
+
+    @guarded
+    def finish(self, error: BaseException | None = None) -> None:
+        """Record what happened, the first time that this is called."""
+        try:
+            self._unfinished.pop()  # atomic, so that a close and a finaliser cannot both write
+        except IndexError:
+            return
+        if self._pid != os.getpid():
+            return
+        traffic = self._traffic
+        traffic.received = self._body()
+        traffic.error = None if isinstance(error, GeneratorExit) else error
+        traffic.duration_ms = round((time.monotonic() - self._started) * 1000)
+        try:
+            capture.record(traffic)
+        finally:
+            self._received, traffic.received, traffic.sent = bytearray(), b"", b""
+
+    async def finish_off_loop(self, error: BaseException | None = None) -> None:
+        """Finish without blocking the event loop."""
+        if isinstance(error, GeneratorExit):  # a coroutine that is being destroyed may not wait
+            self.finish(error)
+        elif self._unfinished:
+            await off_loop(self.finish, error)
+
+    def _body(self) -> bytes:
+        data = bytes(self._received)
+        return self.decode(data) if self.decode else data
+
+    def _is_another_file(self) -> bool:
+        is_download = self._traffic.endpoint.purpose is Purpose.DOWNLOAD
+        return is_download and not batches.may_hold_results(self._body())

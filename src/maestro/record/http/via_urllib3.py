@@ -1,0 +1,100 @@
+"""urllib3, through which requests and boto3 send."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+from maestro.record import hook
+from maestro.record.guard import guarded
+from maestro.record.hook import Function
+from maestro.record.http import exchange
+from maestro.record.http.exchange import Exchange
+
+
+def patch(urllib3: ModuleType) -> None:
+    """Follow what any pool of connections sends."""
+    hook.replace(urllib3.HTTPConnectionPool, "urlopen", _urlopen)
+
+
+def _urlopen(original: Function) -> Function:
+    def urlopen(pool: Any, method: str, url: str, *args: Any, **kwargs: Any) -> Any:
+        followed = exchange.begin(method, url, args[0] if args else kwargs.get("body"))
+        if followed is None:
+            return original(pool, method, url, *args, **kwargs)
+        try:
+            with followed.sending():
+                response = original(pool, method, url, *args, **kwargs)
+        except BaseException as error:
+            followed.finish(error)
+            raise
+        _follow(followed, response, is_read=kwargs.get("preload_content", True))
+        return response
+
+    return urlopen
+
+
+@guarded
+def _follow(followed: Exchange, response: Any, is_read: bool) -> None:
+    followed.answered(response.status, response.headers)
+    if is_read:
+        followed.add(response.data)
+        followed.finish()
+        return
+    _Tap(followed).attach(response)
+    followed.finish_with(response)
+
+
+class _Tap:
+    """Wraps the methods of one response through which every way of reading it goes."""
+
+    def __init__(self, followed: Exchange) -> None:
+        self._followed = followed
+        self._is_reading = False
+
+    def attach(self, response: Any) -> None:
+        for name in ("read", "read1", "read_chunked", "stream", "close"):
+            if original := getattr(response, name, None):
+                setattr(response, name, functools.partial(getattr(self, name), original))
+
+    def read(self, original: Function, /, amt: int | None = None, *args: Any, **kwargs: Any) -> Any:
+        data = self.read1(original, amt, *args, **kwargs)
+        if amt is None or amt < 0:
+            self._followed.finish()
+        return data
+
+    def read1(
+        self, original: Function, /, amt: int | None = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        data = self._reading(original, amt, *args, **kwargs)
+        self._followed.add(data)
+        if not data and amt != 0:
+            self._followed.finish()
+        return data
+
+    def read_chunked(self, original: Function, /, *args: Any, **kwargs: Any) -> Iterator[bytes]:
+        with contextlib.closing(original(*args, **kwargs)) as pieces:
+            while (piece := self._reading(next, pieces, None)) is not None:
+                self._followed.add(piece)
+                yield piece
+        self._followed.finish()
+
+    def stream(self, original: Function, /, *args: Any, **kwargs: Any) -> Iterator[bytes]:
+        yield from original(*args, **kwargs)  # which calls one of the methods above
+        self._followed.finish()
+
+    def close(self, original: Function, /) -> None:
+        original()
+        if not self._is_reading:  # else urllib3 is about to raise the reason
+            self._followed.finish()
+
+    def _reading(self, function: Function, /, *args: Any, **kwargs: Any) -> Any:
+        self._is_reading = True
+        try:
+            return function(*args, **kwargs)
+        except BaseException as error:
+            self._followed.finish(error)
+            raise
+        finally:
+            self._is_reading = False

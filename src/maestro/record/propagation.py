@@ -1,0 +1,117 @@
+"""Carrying the current session into threads, pooled jobs and child processes.
+
+Python carries context variables only into asyncio tasks. These patches pass on Maestro's one
+variable, and change nothing else.
+"""
+
+import functools
+import os
+import subprocess
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from maestro.record import hook, scope
+from maestro.record.guard import guarded
+from maestro.record.hook import Function
+from maestro.record.scope import Scope
+
+_POOL_METHODS = (
+    *("apply_async", "map", "map_async", "starmap", "starmap_async"),
+    *("imap", "imap_unordered"),
+)
+_POPEN_ENV_POSITION = 10  # of ``env`` among the arguments
+_PACKAGE_IS_IMPORTABLE = __name__.startswith("maestro.")  # not so under its name as a guest
+
+
+@functools.cache
+@guarded
+def install() -> None:
+    """Patch the standard library, once and for good."""
+    from asyncio.subprocess import SubprocessStreamProtocol
+    from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+    from multiprocessing.pool import Pool
+
+    from maestro.record import agent_links
+
+    _wrap(threading.Thread, "start", _start_thread)
+    _wrap(ThreadPoolExecutor, "submit", _submit)
+    _wrap(ProcessPoolExecutor, "submit", _submit)
+    for name in _POOL_METHODS:
+        _wrap(Pool, name, _submit)
+    _wrap(subprocess.Popen, "__init__", _start_process)
+    _wrap(subprocess.Popen, "communicate", agent_links.communicate)
+    _wrap(SubprocessStreamProtocol, "connection_made", agent_links.connection_made)
+    _wrap(SubprocessStreamProtocol, "pipe_data_received", agent_links.pipe_data_received)
+
+
+def _wrap(owner: type, name: str, wrap: Callable[[Function], Function]) -> None:
+    original = getattr(owner, name)
+    setattr(owner, name, functools.wraps(original)(wrap(original)))
+
+
+class _Job:
+    """A function that runs in the scope that submitted it, whichever worker takes it."""
+
+    def __init__(self, function: Function) -> None:
+        self._function = function
+        self._scope = scope.current.get()
+        self._place = scope.current_place()
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return scope.within(self._scope, self._function, *args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Go to another process with as much of the scope as means something there."""
+        if not _PACKAGE_IS_IMPORTABLE:  # then no session was opened here either
+            return functools.partial, (self._function,)
+        return functools.partial, (_run_in_worker, self._place, hook.is_on(), self._function)
+
+
+def _run_in_worker(
+    place: scope.Place | None, instrumented: bool, function: Function, /, *args: Any, **kwargs: Any
+) -> Any:
+    install()
+    if instrumented:  # a worker that was spawned, not forked, starts without
+        hook.instrument()
+    with scope.as_if_started_in(place):
+        return function(*args, **kwargs)
+
+
+def _submit(original: Function) -> Function:
+    def submit(pool: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if args:
+            args = (_Job(args[0]), *args[1:])
+        elif "func" in kwargs:
+            kwargs["func"] = _Job(kwargs["func"])
+        return original(pool, *args, **kwargs)
+
+    return submit
+
+
+def _start_thread(original: Function) -> Function:
+    def start(thread: Any) -> None:
+        here = scope.current.get()
+        if here.place or here.frame or here.session:
+            thread.run = functools.partial(_run_thread, thread, here, thread.run)
+        original(thread)
+
+    return start
+
+
+def _run_thread(thread: Any, here: Scope, run: Callable[[], None]) -> None:
+    del thread.run  # or the thread would keep itself alive
+    scope.within(here, run)
+
+
+def _start_process(original: Function) -> Function:
+    def start(process: Any, /, *args: Any, **kwargs: Any) -> None:
+        env = os.environ if kwargs.get("env") is None else kwargs["env"]
+        # The environment names the latest session, which may be another task's. One that the
+        # program chose itself, and that lacks the variable, is left as it is.
+        if scope.has_open_sessions() and len(args) <= _POPEN_ENV_POSITION and scope.VARIABLE in env:
+            place = scope.current_place()
+            kwargs["env"] = {**env, scope.VARIABLE: place.folder if place else ""}
+        original(process, *args, **kwargs)
+
+    return start
