@@ -6,6 +6,7 @@ from msgspec import structs
 
 from maestro import redact
 from maestro.model import Edit, Exchange, Facts, Hunk
+from maestro.sources.formats.tool_calls import subject_of
 
 MAX_PROMPT = 20_000  # characters of a prompt that the index keeps
 _NODE_TEXTS = ("label", "entity", "project", "user_title", "agent_title", "remote")
@@ -39,7 +40,10 @@ def for_index(facts: Facts, prompts_done: int = 0) -> Facts:
 def exchange(said: Exchange, redactor: redact.Redactor) -> Exchange:
     """Redact a tool call's arguments and outcome."""
     args, result = redactor.tool_call(said.args, said.result)
-    error, subject = redactor.text(said.error), redactor.text(said.subject)
+    error, subject = redactor.text(said.error), said.subject
+    if subject and args != said.args and subject == subject_of(said.args):
+        subject = subject_of(args)  # a secret may be known only by its argument's name
+    subject = redactor.text(subject)
     return structs.replace(said, args=args, result=result, error=error, subject=subject)
 
 
@@ -49,11 +53,14 @@ def edit(made: Edit, path: str, redactor: redact.Redactor) -> Edit:
 
     def hunk(one: Hunk) -> Hunk:
         masked = mask("\n".join(line[1:] for line in one.lines)).split("\n")
-        return Hunk([a[:1] + b for a, b in zip(one.lines, masked, strict=False)], one.start)
+        signed = [line[:1] + text for line, text in zip(one.lines, masked, strict=False)]
+        return Hunk(signed, one.start)
 
     return Edit(
-        list(map(hunk, made.hunks)),
-        made.before and mask(made.before),
-        made.after and mask(made.after),
-        [(mask(old), mask(new), everywhere) for old, new, everywhere in made.replacements],
+        hunks=list(map(hunk, made.hunks)),
+        before=made.before and mask(made.before),
+        after=made.after and mask(made.after),
+        replacements=[
+            (mask(old), mask(new), everywhere) for old, new, everywhere in made.replacements
+        ],
     )

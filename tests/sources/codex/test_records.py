@@ -1,6 +1,8 @@
 """What the reader says of calls, tools, names and context, beyond the totals."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -130,6 +132,15 @@ def test_a_title_beside_the_rollouts_replaces_the_one_in_it(home):
     write(home / ".codex/session_index.jsonl", names)
     assert [*SOURCE.discover(root, [])] != before
     assert scan(log).nodes[log.id].agent_title == "Newest"
+
+
+@pytest.mark.parametrize(("column", "title"), [("name", "Renamed"), ("other", "")])
+def test_a_title_in_the_state_database_is_read_if_it_has_them(home, column, title):
+    log = Codex(home).prompt("Go").save()
+    with contextlib.closing(sqlite3.connect(home / ".codex/state_5.sqlite")) as db, db:
+        db.execute(f"CREATE TABLE threads (id, {column})")
+        db.execute("INSERT INTO threads VALUES (?, 'Renamed')", (log.id,))
+    assert scan(log).nodes[log.id].agent_title == title
 
 
 def test_injected_text_is_context_and_no_request(home):

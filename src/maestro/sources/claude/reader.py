@@ -177,8 +177,8 @@ class ClaudeReader(ConversationReader):
         for thread in state.threads.values():
             node = facts.nodes[thread.node]
             node.ended = max(node.started, thread.time)
-            node.user_title = state.user_titles.get(node.id, "")
-            node.agent_title = state.agent_titles.get(node.id, "")
+            node.user_title = state.user_titles.pop(node.id, node.user_title)
+            node.agent_title = state.agent_titles.pop(node.id, node.agent_title)
             if _COMPACTING_AGENT in node.id:
                 node.label = _COMPACTION
                 for step in facts.steps.values():

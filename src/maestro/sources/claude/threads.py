@@ -50,6 +50,6 @@ class State(Struct):
     pending: Pending = field(default_factory=Pending)
     side_model: str = "unknown"  # of the side call that was last sent
     side_time: int = 0
-    # By session, and redacted. A title can come before the session's first row.
+    # Titles that came before their session's first row, by session, and redacted.
     user_titles: dict[str, str] = {}
     agent_titles: dict[str, str] = {}

@@ -2,10 +2,13 @@
 
 import functools
 import os
+import re
 
 from maestro import paths
+from maestro.errors import MaestroError
 
 _INDEX = "session_index.jsonl"
+_DATABASE = re.compile(r"state_(\d+)\.sqlite")
 _FOLDERS = (f"{os.sep}sessions{os.sep}", f"{os.sep}archived_sessions{os.sep}")
 _UUID_LENGTH = 36
 
@@ -23,8 +26,15 @@ def is_later_page(path: str) -> bool:
 
 def in_home(home: str) -> dict[str, str]:
     """Return the title of each thread that has one in a Codex home."""
-    path = os.path.join(home, _INDEX)
-    return _load(path, paths.stamp(path)) if os.path.isfile(path) else {}
+    try:
+        names = os.listdir(home)
+    except OSError:
+        return {}
+    files = [_INDEX] if _INDEX in names else []
+    if databases := [match for name in names if (match := _DATABASE.fullmatch(name))]:
+        files.append(max(databases, key=lambda match: int(match[1]))[0])
+    found = tuple(os.path.join(home, name) for name in files)
+    return _load(found, tuple(paths.stamp(path + end) for path in found for end in ("", "-wal")))
 
 
 def beside(rollout: str) -> dict[str, str]:
@@ -34,14 +44,27 @@ def beside(rollout: str) -> dict[str, str]:
 
 
 @functools.lru_cache(maxsize=4)
-def _load(path: str, stamp: str) -> dict[str, str]:
-    """Read the file, in which a thread's last line holds. ``stamp`` only keys the cache."""
+def _load(files: tuple[str, ...], stamps: tuple[str, ...]) -> dict[str, str]:
+    """Read the files, in which a thread's last title holds. ``stamps`` only key the cache."""
+    titles = {}
+    for path in filter(os.path.isfile, files):
+        try:
+            rows = _in_index(path) if path.endswith(_INDEX) else _in_database(path)
+        except (OSError, MaestroError):  # the thread is then named by its first request
+            continue
+        titles |= {str(id_): title.strip() for id_, title in rows if isinstance(title, str)}
+    return titles
+
+
+def _in_index(path: str) -> list[tuple[object, object]]:
     from maestro.sources.formats.lines import object_in
 
-    try:
-        with open(path, "rb") as file:
-            rows = [object_in(line) for line in file]
-    except OSError:
-        return {}
-    named = (row for row in rows if isinstance(row.get("thread_name"), str))
-    return {str(row.get("id")): row["thread_name"].strip() for row in named}
+    with open(path, "rb") as file:
+        return [(row.get("id"), row.get("thread_name")) for row in map(object_in, file)]
+
+
+def _in_database(path: str) -> list[tuple[object, object]]:
+    from maestro.sources.formats import databases
+
+    with databases.opened(path) as db:
+        return db.execute("SELECT id, name FROM threads WHERE name != ''").fetchall()

@@ -1,0 +1,53 @@
+"""No number in a log, however large, stops the rest from being indexed."""
+
+import json
+
+import pytest
+
+from tests.support.logs import Claude, Codex, write
+
+
+def places(value, path=()):
+    """Yield the path to each number in a record."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from places(inner, (*path, name))
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        yield path
+
+
+def spoiled(row, path, number):
+    copy = inner = json.loads(json.dumps(row))
+    for name in path[:-1]:
+        inner = inner[name]
+    inner[path[-1]] = number
+    return copy
+
+
+def claude(home):
+    log = Claude(home).prompt("Go").row("pr-link", prNumber=1).bill(1.0, 20)
+    return log.tool("WebSearch", {}, detail={"searchCount": 1})
+
+
+def codex(home):
+    log = Codex(home, records=True, subagent_history_start_ordinal=0).prompt("Go").reply()
+    window = {"used_percent": 1, "window_minutes": 300, "resets_at": 1}
+    log.row("event_msg", type="token_count", rate_limits={"primary": window})
+    log.rows[-1]["ordinal"] = 9
+    return log
+
+
+@pytest.mark.parametrize("number", [10**30, -(10**30), 2**63 - 1, 1e308])
+@pytest.mark.parametrize("make", [claude, codex])
+def test_a_huge_number_costs_at_most_its_record(home, cli, make, number):
+    sample = make(home).rows
+    faults = [(at, path) for at, row in enumerate(sample) for path in places(row)]
+    for at, path in faults:
+        log = make(home).prompt("And then").reply()
+        log.rows[at] = spoiled(log.rows[at], path, number)
+        write(log.path, log.rows)
+    totals = cli.totals()
+    assert len(faults) < totals["calls"] <= 2 * len(faults)
+    assert totals["total"] < 10**6
+    assert "cannot be read" not in cli.warnings()
+    cli("doctor")
