@@ -9,6 +9,7 @@ from maestro.commands.arguments.base import Parser
 _ARGUMENTS = {
     "prov": ("prov", "info"),
     "usage": ("usage",),
+    "profile": ("profile",),
     "serve": ("serve",),
     "why": ("why",),
     "commits": ("commits",),

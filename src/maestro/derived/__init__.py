@@ -9,6 +9,8 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from msgspec import msgpack
+
 from maestro.derived import freshness
 from maestro.errors import MaestroError
 from maestro.graph.workspace import Workspace
@@ -57,6 +59,49 @@ def records(
 def tags(space: Workspace, derivation: str) -> list[str]:
     """Return every tag that a derivation has given, over all work."""
     return ask(space, lambda texts: texts.tags(derivation))
+
+
+def remembered(
+    space: Workspace,
+    name: str,
+    result: type[T],
+    bases: dict[str, str],
+    compute: Callable[[list[str]], Iterable[tuple[str, T]]],
+    *,
+    whole: bool,
+) -> dict[str, T]:
+    """Return what a report works out of each of some nodes, computing only what is not kept.
+
+    Args:
+        space: The work.
+        name: Tells this kind of result from any other.
+        result: Its type. It is stored, so any text in it must come from derived records.
+        bases: For each node, all that its result depends on beside its own records.
+        compute: Yields the results of the nodes that it is given.
+        whole: The nodes are much of all work, so the whole tier is brought up to date.
+
+    Raises:
+        MaestroError: The tier cannot be written.
+    """
+    if space.index.path == database.MEMORY:
+        return dict(compute(list(bases)))
+    nodes, decode = None if whole else list(bases), msgpack.Decoder(result).decode
+
+    def load(texts: TextIndex) -> dict[str, T]:
+        kept = texts.results(name, nodes)
+        return {node: decode(data) for node, basis, data in kept if bases.get(node) == basis}
+
+    found = ask(space, load, nodes)
+    fresh = dict(compute([node for node in bases if node not in found]))
+
+    def store(texts: TextIndex) -> None:
+        rows = ((node, bases[node], msgpack.encode(value)) for node, value in fresh.items())
+        with texts.writing():
+            texts.keep_results(name, rows)
+
+    if fresh:
+        ask(space, store, [])
+    return found | fresh
 
 
 def ask(space: Workspace, question: Callable[[TextIndex], T], nodes: list[str] | None = None) -> T:

@@ -31,6 +31,10 @@ _TABLES = (
         tag TEXT NOT NULL, records INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
         PRIMARY KEY (tag, records)) WITHOUT ROWID""",
     "CREATE INDEX tags_by_records ON tags (records)",
+    """CREATE TABLE results (
+        name TEXT NOT NULL, node INTEGER NOT NULL REFERENCES nodes ON DELETE CASCADE,
+        basis TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (name, node)) WITHOUT ROWID""",
+    "CREATE INDEX results_by_node ON results (node)",
     *words.TABLES,
 )
 
@@ -157,6 +161,7 @@ class TextIndex:
                 (update.node, update.state, update.unfinished),
             ).fetchone()
             self._replace_records(node, update)
+            self.db.execute("DELETE FROM results WHERE node = ?", (node,))
             fresh = words.remove_others(self.db, node, update.first_stretch, update.passages)
             passages += ((node, passage) for passage in fresh)
         words.add(self.db, passages)
@@ -192,6 +197,7 @@ class TextIndex:
         )
         self.db.execute("UPDATE nodes SET unfinished = 1")
         self.db.execute("DELETE FROM meta")
+        self.db.execute("DELETE FROM results")
         words.remove_all(self.db)
 
     def records(
@@ -212,6 +218,23 @@ class TextIndex:
         """Return every tag that a derivation has given."""
         query = "SELECT DISTINCT tag FROM records JOIN tags ON records = id WHERE derivation = ?"
         return [tag for (tag,) in self.db.execute(query, (derivation,))]
+
+    def results(self, name: str, nodes: list[str] | None) -> Iterator[tuple[str, str, bytes]]:
+        """Yield what a report worked out of each node, with its basis: of all nodes, or of some."""
+        query = (
+            "SELECT n.name, basis, data FROM results r JOIN nodes n ON id = node WHERE r.name = ?"
+        )
+        if nodes is None:
+            return self.db.execute(query, (name,))
+        query += " AND node IN (SELECT nodes.id FROM json_each(?) JOIN nodes ON name = value)"
+        return self.db.execute(query, (name, _json(nodes)))
+
+    def keep_results(self, name: str, rows: Iterable[tuple[str, str, bytes]]) -> None:
+        """Store what a report worked out, as node, basis and data, until the node next changes."""
+        self.db.executemany(
+            "INSERT OR REPLACE INTO results SELECT ?1, id, ?3, ?4 FROM nodes WHERE name = ?2",
+            ((name, *row) for row in rows),
+        )
 
     def scrub(self) -> bool:
         """Leave no trace of what was removed. False if another command keeps the journal open."""

@@ -70,6 +70,8 @@ class Traits(NamedTuple):
         variable: The environment variable that moves its folder.
         resume: The command that resumes a session, with ``{id}`` for the session's id.
         retention_days: Gives the days after which the agent deletes an untouched unit.
+        settings: How to follow the advice of ``profile`` in this agent, by topic: ``compact`` and
+            ``results``, with ``{tokens}`` for the limit, ``cache=5m``, ``cache=1h`` and ``tier``.
         logs_tokens: Whether its calls come with token counts.
         logs_results: Whether its tool calls come with results, without which no failure shows.
         is_agent: A coding agent. ``maestro run`` links its sessions, and a call stays counted
@@ -86,6 +88,7 @@ class Traits(NamedTuple):
     variable: str = ""
     resume: str = ""
     retention_days: Callable[[Unit], float] | None = None
+    settings: Mapping[str, str] = {}
     logs_tokens: bool = True
     is_agent: bool = True
     is_recording: bool = False

@@ -51,6 +51,12 @@ class ClaudeSource(LineLogSource):
         variable="CLAUDE_CONFIG_DIR",
         resume="claude --resume {id}",
         retention_days=_retention_days,
+        settings={
+            "compact": "set CLAUDE_CODE_AUTO_COMPACT_WINDOW={tokens}, or /compact at that size",
+            "cache=5m": "set FORCE_PROMPT_CACHING_5M=1",
+            "cache=1h": "set ENABLE_PROMPT_CACHING_1H=1",
+            "tier": "turn fast mode off with /fast",
+        },
         reads_spans=True,
     )
 

@@ -23,7 +23,15 @@ class CodexSource(LineLogSource):
     name = "codex"
     version = 2
     traits = Traits(
-        label="Codex", variable="CODEX_HOME", resume="codex resume {id}", reads_spans=True
+        label="Codex",
+        variable="CODEX_HOME",
+        resume="codex resume {id}",
+        settings={
+            "compact": "set model_auto_compact_token_limit = {tokens} in config.toml",
+            "results": "set tool_output_token_limit = {tokens} in config.toml",
+            "tier": "take service_tier out of config.toml, or turn fast mode off with /fast",
+        },
+        reads_spans=True,
     )
 
     def roots(self, env: Environment) -> list[str]:

@@ -1,0 +1,135 @@
+"""The sizes of what entered a node's context, step by step, for ``maestro profile``."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from maestro.derived.table import Stretch
+from maestro.graph.moments import Moment
+from maestro.model import Message, ToolCall, as_text
+from maestro.redact import Redactor
+
+Kind = Literal["request", "note", "summary", "result"]
+
+_KINDS: dict[str, Kind] = {"user": "request", "system": "note", "summary": "summary"}
+_LONGEST_SUBJECT = 160
+_SUBJECT_LINES = 3
+_NEXT_COMMAND = re.compile(r"&&|\|\||[;|\n]")
+_PREAMBLES = frozenset(("cd", "echo", "export", "set", "source", "sleep", "printf", "pwd", "#"))
+_PREFIXES = frozenset(("sudo", "time", "env", "timeout", "nohup", "do", "then"))
+_SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
+# Programs whose first argument says more than their name does.
+_HAVE_SUBCOMMANDS = frozenset(
+    """git gh glab go cargo npm npx pnpm yarn bun uv pip poetry make just mise docker kubectl helm
+    terraform aws gcloud dotnet mvn gradle bundle rake mix swift""".split()  # noqa: SIM905
+)
+
+
+class Addition(Struct, array_like=True, gc=False):
+    """Something that was put into the context.
+
+    Attributes:
+        kind: What it is. A note is the harness's own text.
+        characters: Its length; 0 if its log is gone.
+        images: How many it has.
+        key: What ``timeline --step`` opens it by.
+        tool: For a result, the tool's name.
+        subject: The command, path or query, or the start of a request.
+        group: The program or the file, by which results are added up.
+    """
+
+    kind: Kind
+    characters: int
+    images: int = 0
+    key: str = ""
+    tool: str = ""
+    subject: str = ""
+    group: str = ""
+
+
+class Exchange(Struct, array_like=True):
+    """One step of a conversation.
+
+    Attributes:
+        calls: The keys of its model calls: nearly always one or none.
+        before: What the model was given first.
+        written: The characters of its reply and of its tool calls' arguments.
+        thought: Whether it reasoned too.
+        results: What its tool calls returned.
+    """
+
+    calls: list[str]
+    before: list[Addition]
+    written: int
+    thought: bool
+    results: list[Addition]
+
+
+def derive(stretch: Stretch) -> list[Exchange]:
+    """Return the sizes in some moments."""
+    return [_exchange(moment, stretch.redactor) for moment in stretch.moments]
+
+
+def _exchange(moment: Moment, redactor: Redactor) -> Exchange:
+    messages = moment.messages
+    if moment.prompt and not messages:  # all that is left of a deleted log
+        messages = [Message(moment.node, "user", moment.prompt)]
+    before = [
+        Addition(_KINDS[message.role], message.length, message.images, moment.anchor)
+        for message in messages
+        if message.role in _KINDS
+    ]
+    for addition in before:
+        if addition.kind == "request":
+            addition.subject = _brief(moment.prompt, redactor)
+    return Exchange(
+        calls=[step.key for step in moment.steps],
+        before=before,
+        written=_written(moment),
+        thought=any(message.role == "thinking" for message in messages),
+        results=[_result(tool, redactor) for tool in moment.tools],
+    )
+
+
+def _written(moment: Moment) -> int:
+    arguments = {tool.key: tool.exchange.args for tool in moment.tools}
+    return sum(
+        message.length or len(as_text(arguments.get(message.tool)))
+        for message in moment.messages
+        if message.role in ("assistant", "function_call")
+    )
+
+
+def _result(tool: ToolCall, redactor: Redactor) -> Addition:
+    subject = _brief(tool.exchange.subject, redactor)
+    group = ""
+    if tool.kind in ("shell", "wait"):
+        group = program_of(subject)
+    elif tool.kind in ("read", "edit"):
+        group = subject
+    images = tool.exchange.images
+    return Addition("result", tool.result_size, images, tool.key, tool.name, subject, group)
+
+
+def _brief(text: str, redactor: Redactor) -> str:
+    """Return the start of a text. It is cut only after redaction, so that no key is halved."""
+    first_lines = text.lstrip().split("\n", _SUBJECT_LINES)[:_SUBJECT_LINES]
+    return redactor.text("\n".join(first_lines))[:_LONGEST_SUBJECT]
+
+
+def program_of(script: str) -> str:
+    """Return the first program that does a script's work, such as ``rg`` or ``git diff``."""
+    for command in _NEXT_COMMAND.split(script):
+        words = [word for word in command.strip(" \t({").split() if not _is_prefix(word)]
+        if not words or words[0] in _PREAMBLES:
+            continue
+        program, *arguments = words
+        program = program.rpartition("/")[2]
+        subcommand = next(filter(_SUBCOMMAND.fullmatch, arguments), "")
+        return f"{program} {subcommand}".strip() if program in _HAVE_SUBCOMMANDS else program
+    return ""
+
+
+def _is_prefix(word: str) -> bool:
+    return word in _PREFIXES or "=" in word or word.rstrip("sm").isdigit()

@@ -1,0 +1,158 @@
+"""A profile, for a terminal."""
+
+import shlex
+from collections.abc import Iterator
+from datetime import tzinfo
+
+from maestro.graph.catalog import short_id
+from maestro.render import figures
+from maestro.render.context_chart import context_chart
+from maestro.render.figures import count, money, plural
+from maestro.render.terminal import Cell, fit, one_line, paint, table, tilde, wrap
+from maestro.reports.profile import ProfileReport
+from maestro.reports.profile.course import Course
+from maestro.reports.profile.report import ItemRow
+
+_ROWS = 5
+_BAR = 14
+_PATH = 44  # cells of a long path that are shown
+MEANINGS = {
+    "tool_results": "what tools returned, sent again",
+    "replies": "earlier output, sent again",
+    "setup": "system prompt, tools, memory files",
+    "requests": "what was typed or attached",
+    "summaries": "what compaction wrote",
+    "cache_misses": "writing a lost cache again",
+    "output": "tokens generated",
+    "other": "fees, and what no log shows",
+}
+MISS_REASONS = {
+    "idle": "idle past the cache's lifetime",
+    "model": "a change of model",
+    "unknown": "no cause in the log",
+}
+_ITEM_NAMES = {"replies": "a reply", "requests": "request", "summaries": "a summary"}
+_ACTIVITIES = {"model": "model", "tools": "tools", "waiting": "waiting for you", "other": "untimed"}
+
+
+def profile(report: ProfileReport, zone: tzinfo | None, file: str | None) -> Iterator[str]:
+    """Draw a profile.
+
+    Args:
+        report: The profile.
+        zone: In which to give times.
+        file: The path that was given as the target, if one was.
+    """
+    if not report.totals.calls:
+        yield "No calls on record here."
+        return
+    sections = [
+        _parts(report),
+        _course(report.context, zone),
+        _results(report),
+        _items(report.items[:_ROWS], file),
+        _misses(report),
+        _what_ifs(report),
+        _advice(report),
+    ]
+    yield paint(f"{figures.cost(report.totals)} in {plural(report.totals.calls, 'call')}", "bold")
+    for lines in filter(None, map(list, sections)):
+        yield from ("", *lines)
+    yield from figures.footnotes(report.totals)
+
+
+def _share(cost: float, report: ProfileReport) -> str:
+    share = cost / (report.totals.cost_usd or 1)
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def _parts(report: ProfileReport) -> Iterator[str]:
+    parts = sorted((pair for pair in report.parts.items() if pair[1]), key=lambda pair: -pair[1])
+    rows: list[list[str | Cell]] = [
+        [
+            part.replace("_", " "),
+            money(cost),
+            _share(cost, report),
+            Cell("█" * round(_BAR * cost / parts[0][1]), "blue"),
+            Cell(MEANINGS[part], "dim"),
+        ]
+        for part, cost in parts
+    ]
+    if rows:
+        yield from table(("CAUSE", ">COST", ">", "", ""), rows, flexible=4)
+
+
+def _course(course: Course | None, zone: tzinfo | None) -> Iterator[str]:
+    if course is None or len(course.points) < 2:
+        return
+    yield paint(f"Context of {one_line(short_id(course.session))}, call by call", "bold")
+    yield from context_chart(course.points, zone)
+    times = {name: getattr(course.seconds, field) for field, name in _ACTIVITIES.items()}
+    spent = [f"{name} {figures.duration(time)}" for name, time in times.items() if time >= 1]
+    if spent:
+        yield from wrap("Time: " + ", ".join(spent))
+
+
+def _results(report: ProfileReport) -> Iterator[str]:
+    rows: list[list[str | Cell]] = []
+    for tool, cost in list(report.tools.items())[:_ROWS]:
+        if not cost:
+            break
+        rows.append([tool, "", "", money(cost)])
+        for row in [row for row in report.subjects[: 2 * _ROWS] if row.tool == tool]:
+            name = Cell(_shortened(row.subject), lead="  ")
+            rows.append([name, f"{row.results:,}", count(row.tokens), money(row.cost_usd)])
+    if rows:
+        yield from table(("TOOL RESULTS", ">RESULTS", ">TOKENS", ">COST"), rows)
+
+
+def _shortened(subject: str) -> str:
+    """Keep the end of a path, and anything else whole."""
+    is_path = "/" in subject and " " not in subject
+    return fit(tilde(subject), _PATH, keep_end=True) if is_path else subject
+
+
+def _items(items: list[ItemRow], file: str | None) -> Iterator[str]:
+    if not items:
+        return
+    yield paint("Dearest single items", "bold")
+    for item in items:
+        name = item.tool or _ITEM_NAMES.get(item.part, item.part)
+        carried = f"{count(item.tokens)} tokens in {plural(item.calls, 'call')}"
+        figures_ = f"{money(item.cost_usd):>8}  {carried}: "
+        yield figures_ + fit(f"{name} {_shortened(item.subject)}", 79 - len(figures_))
+        target = shlex.quote(file or short_id(item.session))
+        children = " --include-children" if file else ""
+        command = one_line(f"maestro ws timeline {target}{children} --step {item.step}")
+        yield paint(f"{'':10}{command}", "dim")
+
+
+def _misses(report: ProfileReport) -> Iterator[str]:
+    rows = [
+        [MISS_REASONS[reason], f"{number:,}", money(report.miss_costs[reason])]
+        for reason, number in report.misses.items()
+        if number
+    ]
+    if rows:
+        yield from table(("CACHE MISSES", ">CALLS", ">COST"), rows)
+
+
+def _what_ifs(report: ProfileReport) -> Iterator[str]:
+    for typed, bill in report.what_if.items():
+        difference = bill - (report.totals.cost_usd or 0)
+        direction = "more" if difference > 0 else "less"
+        change = f"{money(abs(difference))} {direction}" if abs(difference) >= 0.005 else "the same"
+        yield from wrap(f"What if {typed}: {money(bill)}, {change}", style="bold")
+        yield from wrap(report.assumptions[typed], "  ", "dim")
+
+
+def _advice(report: ProfileReport) -> Iterator[str]:
+    if report.advice:
+        overlap = " (savings overlap)" if len(report.advice) > 1 else ""
+        yield paint(f"What would have cost less{overlap}", "bold")
+    for number, advice in enumerate(report.advice, 1):
+        saving = f"{money(advice.saving_usd)} ({_share(advice.saving_usd, report)})"
+        yield f"{number}. {advice.change}: {paint(saving, 'green')}"
+        for how in advice.how:
+            yield from wrap(how, "   ")
+        yield from wrap(advice.assumptions, "   ", "dim")

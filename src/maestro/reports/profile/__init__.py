@@ -1,0 +1,132 @@
+"""The cause of every dollar, and what would have cost less.
+
+``conversation`` orders a node's calls, ``growth`` follows its context from one to the next, and
+``attribution`` charges each call to what it carried. ``what_if`` and ``advice`` replay those calls.
+"""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from maestro.graph.filters import Filters
+from maestro.graph.totals import totals, unpriced
+from maestro.graph.workspace import Workspace
+from maestro.index import sums
+from maestro.model import Notice, Tally
+from maestro.reports.profile import report, what_if
+from maestro.reports.profile.advice import advise
+from maestro.reports.profile.course import Course, course
+from maestro.reports.profile.profiler import Profiler
+from maestro.reports.profile.report import ProfileReport
+from maestro.reports.profile.summary import Summary
+from maestro.reports.profile.what_if import CompactAt, Rule
+from maestro.reports.usage import select
+
+__all__ = ["ProfileReport", "profile"]
+
+_SUMMARY_ROUNDING = -3  # to thousands, so that one more compaction seldom outdates every replay
+
+
+def profile(
+    space: Workspace, target: str | None, filters: Filters, what_ifs: Sequence[str] = ()
+) -> ProfileReport:
+    """Split the bill of some work by cause.
+
+    Args:
+        space: Where to look.
+        target: A session with all that it set off, or None for all work.
+        filters: The period, project and source.
+        what_ifs: Rules to replay the calls under, as typed.
+
+    Raises:
+        UsageError: A rule cannot be read.
+        TargetError: The target names nothing, or more than one thing.
+    """
+    root = None if target is None else space.resolve(target)
+    profiler, warnings = _of_all(space, filters) if root is None else _of_one(space, root, filters)
+    rules = {typed: what_if.parse(typed, profiler.tariff) for typed in what_ifs}
+    summaries = list(profiler.summaries().values())
+    compaction = _own_compactions(summaries)
+    rules = {typed: _sized(rule, compaction) for typed, rule in rules.items()}
+    whole = sums.add(profiler.spent.values())
+    tools, subjects = report.results(summaries)
+    misses, miss_costs = report.misses(summaries)
+    return ProfileReport(
+        root=root,
+        totals=totals(whole),
+        parts=report.parts(summaries, whole.cost),
+        tools=tools,
+        subjects=subjects,
+        items=report.items(summaries, space.catalog.label),
+        misses=misses,
+        miss_costs=miss_costs,
+        what_if={typed: _bill(profiler, rule) for typed, rule in rules.items()},
+        assumptions={typed: rule.assumptions() for typed, rule in rules.items()},
+        advice=advise(profiler, compaction),
+        context=None if root is None else _main_course(profiler, root),
+        warnings=list(dict.fromkeys([*space.problems, *warnings])),
+    )
+
+
+def _of_all(space: Workspace, filters: Filters) -> tuple[Profiler, list[Notice]]:
+    tallies: dict[str, list[Tally]] = defaultdict(list)
+    without_price = set()
+    for bucket in select(space, filters, "node", "model"):
+        tallies[bucket.node].append(bucket.tally)
+        if bucket.tally.unpriced_calls:
+            without_price.add(bucket.model)
+    spent = {node: sums.add(some) for node, some in tallies.items()}
+    placed = space.sessions.placed
+    source_of = {node: placed[node].node.source for node in spent}
+    warnings = [*space.warnings(), *unpriced(without_price)]
+    return Profiler(space, filters, spent, source_of, is_whole=True), warnings
+
+
+def _of_one(space: Workspace, root: str, filters: Filters) -> tuple[Profiler, list[Notice]]:
+    graph = space.graph(root)
+    spent = {
+        node: sums.tally(
+            (step for step in graph.own_steps(node) if filters.covers(step.time)),
+            (tool for tool in graph.own_tools(node) if filters.covers(tool.time)),
+        )
+        for node in graph.caused(root)
+        if filters.admits(graph.nodes[node])
+    }
+    source_of = {node: graph.nodes[node].source for node in spent}
+    return Profiler(space, filters, spent, source_of, is_whole=False), graph.warnings()
+
+
+def _own_compactions(summaries: list[Summary]) -> CompactAt:
+    """Return a rule, at no limit yet, whose summaries are as large as the user's own."""
+    sizes = [size for summary in summaries for size in summary.summaries if size]
+    if not sizes:
+        return CompactAt(limit=0)
+    median = round(statistics.median(sizes))
+    rounded = round(median, _SUMMARY_ROUNDING) or median
+    return CompactAt(limit=0, summary=rounded, is_own_size=True)
+
+
+def _sized(rule: Rule, compaction: CompactAt) -> Rule:
+    if isinstance(rule, CompactAt):
+        return structs.replace(compaction, limit=rule.limit)
+    return rule
+
+
+def _bill(profiler: Profiler, rule: Rule) -> float:
+    return report.usd(sum(bill for (bill,) in profiler.bills([rule]).values()))
+
+
+def _main_course(profiler: Profiler, root: str) -> Course | None:
+    """Describe the root's conversation, or the largest below it if the root made no call."""
+    spent = {node: tally for node, tally in profiler.spent.items() if tally.calls}
+    if not spent:
+        return None
+    node = root if root in spent else max(spent, key=lambda id_: spent[id_].calls)
+    calls, covers = profiler.attribution(node).calls, profiler.filters.covers
+    graph = profiler.conversations.graph_of(node)
+    began = graph.nodes[node].started
+    tools = [tool for tool in graph.own_tools(node) if covers(tool.time)]
+    requests = [one.time for one in graph.prompts(node) if covers(one.time) and one.time >= began]
+    return course(node, calls, tools, requests)

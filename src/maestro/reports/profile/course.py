@@ -1,0 +1,123 @@
+"""How one conversation went: its context call by call, and where its time was spent."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from maestro import clock
+from maestro.graph.catalog import handle
+from maestro.graph.totals import dollars
+from maestro.model import NANO, ToolCall
+from maestro.reports.profile.attribution import Call, Reason
+from maestro.reports.profile.context import Part
+from maestro.reports.profile.conversation import prompt_size
+
+_SECOND = 1000
+
+
+class Point(Struct):
+    """The context of one call.
+
+    Attributes:
+        time: When the call was made.
+        step: What ``timeline --step`` opens it by.
+        tokens: Its whole prompt.
+        parts: Those tokens by part, without the empty ones.
+        cost_usd: What the call cost.
+        request: It is the first call after a request.
+        compaction: It is the first after a compaction.
+        miss: Why it missed the cache, if it did.
+        miss_cost_usd: What that cost on top.
+    """
+
+    time: str | None
+    step: str
+    tokens: int
+    parts: dict[Part, int]
+    cost_usd: float | None
+    request: bool
+    compaction: bool
+    miss: Reason | None
+    miss_cost_usd: float
+
+
+class TimeSpent(Struct):
+    """Seconds from the first request to the last call's end.
+
+    Attributes:
+        model: Waiting for responses.
+        tools: Running tools and sub-agents, with any wait for permission.
+        waiting: Between the end of the work and the person's next request.
+        other: What the log does not time.
+    """
+
+    model: float
+    tools: float
+    waiting: float
+    other: float
+
+
+class Course(Struct):
+    """The conversation of one session."""
+
+    session: str
+    points: list[Point]
+    seconds: TimeSpent
+
+
+def course(node: str, calls: list[Call], tools: list[ToolCall], requests: list[int]) -> Course:
+    """Describe a node's conversation, given the times of the requests made of it."""
+    points = [_point(call) for call in calls if call.sizes]
+    return Course(node, points, _time_spent(calls, tools, requests))
+
+
+def _point(call: Call) -> Point:
+    step = call.turn.step
+    return Point(
+        time=clock.iso(step.time),
+        step=handle(step.key),
+        tokens=prompt_size(step),
+        parts={part: round(size) for part, size in call.sizes.items() if round(size)},
+        cost_usd=dollars(step.cost),
+        request=call.turn.asked,
+        compaction=call.turn.compacted,
+        miss=call.miss,
+        miss_cost_usd=round(call.miss_cost) / NANO,
+    )
+
+
+def _time_spent(calls: list[Call], tools: list[ToolCall], requests: list[int]) -> TimeSpent:
+    steps = [call.turn.step for call in calls if call.turn.step.time]
+    runs = [(tool.time, tool.time + tool.duration) for tool in tools if tool.time]
+    work = [(step.time, step.time) for step in steps] + runs
+    if not work:
+        return TimeSpent(0, 0, 0, 0)
+    last = max(end for _, end in work)
+    asked = sorted(time for time in requests if 0 < time <= last)
+    whole = last - min([*asked, *(start for start, _ in work)])
+    waiting = _waiting(work, asked)
+    running = min(_covered(runs), whole - waiting)
+    model = min(sum(step.duration for step in steps), whole - waiting - running)
+    other = whole - waiting - running - model
+    return TimeSpent(*(time / _SECOND for time in (model, running, waiting, other)))
+
+
+def _waiting(work: list[tuple[int, int]], requests: list[int]) -> int:
+    """Add up the gaps between the end of all work so far and the next request."""
+    events = [(start, end, False) for start, end in work]
+    events += [(time, time, True) for time in requests]
+    waited = busy_until = 0
+    for start, end, is_request in sorted(events):
+        if is_request and busy_until:
+            waited += max(start - busy_until, 0)
+        busy_until = max(busy_until, end)
+    return waited
+
+
+def _covered(spans: Iterable[tuple[int, int]]) -> int:
+    """Return the time in which at least one of some spans was running."""
+    covered = reached = 0
+    for start, end in sorted(spans):
+        covered += max(end - max(start, reached), 0)
+        reached = max(reached, end)
+    return covered

@@ -1,0 +1,87 @@
+"""The summaries and replays of many nodes, each worked out once and kept in the second tier."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TypeVar
+
+from maestro import derived, pricing, sources
+from maestro.graph.filters import Filters
+from maestro.graph.workspace import Workspace
+from maestro.model import Tally
+from maestro.reports.profile import summary
+from maestro.reports.profile.attribution import Attribution, attribute
+from maestro.reports.profile.conversation import Conversations
+from maestro.reports.profile.summary import Summary
+from maestro.reports.profile.tariff import Tariff
+from maestro.reports.profile.what_if import Rule
+
+T = TypeVar("T")
+
+
+class Profiler:
+    """Profiles some nodes.
+
+    Args:
+        space: The work.
+        filters: Only calls in its period are counted.
+        spent: What each node that is wanted spent in that period.
+        source_of: The source of each of those nodes.
+        is_whole: They are all the work that passes the filters, and not one target's.
+    """
+
+    def __init__(
+        self,
+        space: Workspace,
+        filters: Filters,
+        spent: dict[str, Tally],
+        source_of: dict[str, str],
+        is_whole: bool,
+    ) -> None:
+        self.space, self.filters = space, filters
+        self.spent, self.source_of = spent, source_of
+        self.is_whole = is_whole
+        self.conversations = Conversations(space)
+        self._attributions: dict[str, Attribution] = {}
+
+    @cached_property
+    def tariff(self) -> Tariff:
+        """Return the rates."""
+        return Tariff()
+
+    def attribution(self, node: str) -> Attribution:
+        """Return the cause of all that one node spent."""
+        if node not in self._attributions:
+            traits = sources.traits(self.source_of[node])
+            turns = self.conversations.of(node)
+            work = attribute(turns, self.tariff, self.filters.covers, traits.is_recording)
+            self._attributions[node] = work
+        return self._attributions[node]
+
+    def summaries(self) -> dict[str, Summary]:
+        """Return each node's summary."""
+        return self._for_each_node("summary", Summary, summary.summarise)
+
+    def bills(self, rules: list[Rule]) -> dict[str, list[float]]:
+        """Return what each node would have cost under each of some rules."""
+
+        def replay(node: str, work: Attribution) -> list[float]:
+            return [rule.bill(work, self.tariff) for rule in rules]
+
+        return self._for_each_node(repr(rules), list[float], replay)
+
+    def _for_each_node(
+        self, name: str, kind: type[T], work_out: Callable[[str, Attribution], T]
+    ) -> dict[str, T]:
+        def compute(nodes: list[str]) -> Iterator[tuple[str, T]]:
+            self.conversations.load(nodes)
+            by_task = sorted(nodes, key=self.space.catalog.task_of.__getitem__)
+            for done, node in enumerate(by_task, 1):
+                yield node, work_out(node, self.attribution(node))
+                if self.space.progress:
+                    self.space.progress(done, len(nodes))
+
+        terms = f"{summary.VERSION} {pricing.fingerprint()}"
+        bases = {node: f"{terms} {tuple(tally)}" for node, tally in self.spent.items()}
+        return derived.remembered(
+            self.space, f"profile {name}", kind, bases, compute, whole=self.is_whole
+        )

@@ -1,0 +1,144 @@
+"""The answer of ``maestro profile``, and adding nodes' summaries up into it."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable
+
+from msgspec import Struct, structs
+
+from maestro.graph.catalog import handle
+from maestro.graph.totals import Totals
+from maestro.model import NANO, Report
+from maestro.reports.profile.advice import Advice
+from maestro.reports.profile.attribution import REASONS
+from maestro.reports.profile.context import PARTS, Part
+from maestro.reports.profile.course import Course
+from maestro.reports.profile.summary import ITEMS_KEPT, CostlyItem, Results, Summary
+
+_SUBJECTS_LISTED = 20
+
+
+class SubjectRow(Struct):
+    """The results of one tool for one program or file, and what carrying them cost."""
+
+    tool: str
+    subject: str
+    results: int
+    tokens: int
+    cost_usd: float
+
+
+class ItemRow(Struct):
+    """One thing that entered a context, with the calls that carried it and what that cost."""
+
+    part: Part
+    tool: str | None
+    subject: str
+    tokens: int
+    calls: int
+    cost_usd: float
+    session: str
+    label: str
+    step: str  # what ``wsession timeline --step`` takes
+
+
+class ProfileReport(Report):
+    """Why some work cost what it did. Dollars by name are listed dearest first, but for ``parts``.
+
+    Attributes:
+        root: The target, or None for all work.
+        totals: What it caused, without anything that it inherited.
+        parts: The bill by cause, adding up to ``totals.cost_usd``.
+        tools: The part ``tool_results`` by tool.
+        subjects: Its dearest programs and files.
+        items: The dearest single items.
+        misses: The number of cache misses by reason.
+        miss_costs: The part ``cache_misses`` by reason.
+        what_if: The whole bill under each rule, as typed.
+        assumptions: What each of those replays takes for granted.
+        advice: The changes that would have saved most.
+        context: For a target, its main conversation.
+    """
+
+    root: str | None
+    totals: Totals
+    parts: dict[Part, float]
+    tools: dict[str, float]
+    subjects: list[SubjectRow]
+    items: list[ItemRow]
+    misses: dict[str, int]
+    miss_costs: dict[str, float]
+    what_if: dict[str, float]
+    assumptions: dict[str, str]
+    advice: list[Advice]
+    context: Course | None
+
+
+def usd(nanodollars: float) -> float:
+    """Present a share of a cost."""
+    return round(nanodollars) / NANO
+
+
+def parts(summaries: list[Summary], bill: int) -> dict[Part, float]:
+    """Add the parts up. The largest takes what rounding leaves, so that they sum to the bill."""
+    sums = {part: round(sum(one.parts[part] for one in summaries)) for part in PARTS}
+    sums[max(PARTS, key=sums.__getitem__)] += bill - sum(sums.values())
+    return {part: usd(cost) for part, cost in sums.items()}
+
+
+def results(summaries: list[Summary]) -> tuple[dict[str, float], list[SubjectRow]]:
+    """Return the cost of tool results by tool, and the dearest programs and files."""
+    merged: dict[tuple[str, str], Results] = {}
+    for row in (row for summary in summaries for row in summary.results):
+        if (known := merged.setdefault((row.tool, row.group), row)) is not row:
+            known.count += row.count
+            known.tokens += row.tokens
+            known.cost += row.cost
+    by_tool: dict[str, float] = defaultdict(float)
+    for row in merged.values():
+        by_tool[row.tool] += row.cost
+    named = (row for row in merged.values() if row.group and row.cost)
+    subjects = [
+        SubjectRow(row.tool, row.group, row.count, round(row.tokens), usd(row.cost))
+        for row in heapq.nlargest(_SUBJECTS_LISTED, named, key=lambda row: row.cost)
+    ]
+    ranked = sorted(by_tool.items(), key=lambda pair: -pair[1])
+    return {tool: usd(cost) for tool, cost in ranked}, subjects
+
+
+def items(summaries: list[Summary], label: Callable[[str], str]) -> list[ItemRow]:
+    """Return the dearest items. One that forks went on carrying is listed once."""
+    merged: dict[tuple[str, Part, float], CostlyItem] = {}
+    for item in (item for summary in summaries for item in summary.items):
+        key = item.key, item.part, item.tokens
+        if known := merged.get(key):
+            item = structs.replace(
+                item, calls=item.calls + known.calls, cost=item.cost + known.cost
+            )
+        merged[key] = item
+    return [
+        ItemRow(
+            part=item.part,
+            tool=item.tool or None,
+            subject=item.subject,
+            tokens=round(item.tokens),
+            calls=item.calls,
+            cost_usd=usd(item.cost),
+            session=item.node,
+            label=label(item.node),
+            step=handle(item.key),
+        )
+        for item in heapq.nlargest(ITEMS_KEPT, merged.values(), key=lambda item: item.cost)
+    ]
+
+
+def misses(summaries: list[Summary]) -> tuple[dict[str, int], dict[str, float]]:
+    """Return the number of cache misses for each reason, and their cost."""
+    counts: Counter[str] = Counter(dict.fromkeys(REASONS, 0))
+    for summary in summaries:
+        counts.update(summary.misses)
+    costs = {
+        reason: usd(sum(summary.miss_costs.get(reason, 0) for summary in summaries))
+        for reason in counts
+    }
+    return dict(counts), costs

@@ -1,0 +1,75 @@
+"""Splitting a call's cost by kind of token, and pricing a changed call alike."""
+
+from typing import NamedTuple
+
+from maestro import pricing
+from maestro.model import Step
+from maestro.pricing.cards import Card, Period, Rates
+
+_NANODOLLARS_PER_TOKEN = 1000  # at a rate of one dollar per million
+# For a model that has only a logged cost, the proportions of Anthropic's rates stand in.
+_PROPORTIONS = Card("", "", (Period((Rates(1, 5, 0.1, 1.25, 2),)),))
+
+
+class Charge(NamedTuple):
+    """A call's cost in nanodollars, and the price of one token read from the cache."""
+
+    prompt: float
+    output: float
+    fees: float
+    read_price: float
+
+    @property
+    def total(self) -> float:
+        """Return the whole cost."""
+        return self.prompt + self.output + self.fees
+
+
+NO_CHARGE = Charge(0, 0, 0, 0)
+
+
+class Tariff:
+    """The rates behind calls' costs."""
+
+    def __init__(self) -> None:
+        self.book = pricing.PriceBook()
+
+    def card(self, model: str) -> Card:
+        """Return a model's rates, or proportions if it has none."""
+        return self.book.card(model) or _PROPORTIONS
+
+    def listed(self, step: Step) -> Charge:
+        """Return what a call costs by its model's card."""
+        card = self.card(step.model)
+        rates, for_an_hour = card.rates(step), step.cache_write_1h
+        prompt = step.input * rates.input + step.cache_read * rates.cache_read
+        prompt += (step.cache_write - for_an_hour) * rates.cache_write
+        prompt += for_an_hour * rates.cache_write_1h
+        return Charge(
+            prompt=prompt * _NANODOLLARS_PER_TOKEN,
+            output=step.output * rates.output * _NANODOLLARS_PER_TOKEN,
+            fees=card.fees(step),
+            read_price=rates.cache_read * _NANODOLLARS_PER_TOKEN,
+        )
+
+    def paid(self, step: Step) -> Charge:
+        """Return a call's real cost, split as its card would split it."""
+        if not step.cost:
+            return NO_CHARGE
+        listed = self.listed(step)
+        if not listed.total:
+            return Charge(prompt=0, output=0, fees=step.cost, read_price=0)
+        scale = step.cost / listed.total
+        return Charge(*(figure * scale for figure in listed))
+
+    def cost_if(self, step: Step, changed: Step) -> float:
+        """Return what a call would have cost with other token counts, on the same terms."""
+        if not step.cost or changed == step:
+            return step.cost or 0
+        listed = self.listed(step).total
+        return self.listed(changed).total * step.cost / listed if listed else step.cost
+
+    def has_lifetimes(self, step: Step) -> bool:
+        """Tell whether a call's provider sells more than one lifetime of the cache."""
+        rates = self.card(step.model).rates(step)
+        return rates.cache_write_1h != rates.cache_write
