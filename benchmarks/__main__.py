@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-NAMES = ("scan", "agents", "recording", "jobs", "answers", "accuracy", "web", "team")
+NAMES = ("scan", "agents", "recording", "jobs", "answers", "profile", "accuracy", "web", "team")
 
 
 def main() -> int:

@@ -73,7 +73,7 @@ class _Grouping:
         role = message.role
         if role in _FROM_THE_MODEL or (role == "meta" and message.step):
             return self._response(message)
-        if role == "user" and message.text:
+        if role == "user" and message.length:
             return self._prompt(message)
         if role in ("system", "summary"):
             moment = self._unanswered.get(message.node) or self._start(message)
