@@ -9,6 +9,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import MAESTRO, TOOLS, Bench, Figure, clocked, output, ratio, timed, usage
+from tests.web.conftest import QUIET
 
 _MEGABYTES = 200
 _MOST_MEMORY = 250  # MB
@@ -31,8 +32,8 @@ def _one_session(bench: Bench) -> Path:
 
 def _seconds_to_open(page: Path) -> float:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page()
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        tab = browser.new_page(offline=True)
 
         def load() -> None:
             tab.goto(page.as_uri())

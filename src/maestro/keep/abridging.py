@@ -1,6 +1,6 @@
 """A short copy of a large bundle, from which to draw a page that a browser can open.
 
-It has every figure, the text of some steps, and enough of the others' to tell why tools failed.
+It has every figure, the text of some steps, and enough of any other that failed to tell why.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -50,7 +50,12 @@ def abridge(
     def shortened(name: str) -> Iterator[bytes]:
         for number, data in enumerate(bundle.pieces(name, as_lines=True)):
             line = decode(data)
-            _shorten(line, is_shown=chooser.consider(line, number, lines[name]))
+            if chooser.consider(line, number, lines[name]):
+                _shorten(line, _LONGEST_SHOWN)
+            elif _has_failure(line):
+                _shorten(line, _LONGEST_FAILURE)
+            else:
+                _strip(line)
             yield msgspec.json.encode(line) + b"\n"
             if number % _NOTABLE_STEPS == 0:
                 on_progress(chooser.share_done)
@@ -79,7 +84,7 @@ class _Chooser:
         is_chosen = number < at_each_end or number >= lines - at_each_end
         if not is_chosen and line.prompt:
             is_chosen = self._take_room("request")
-        if not is_chosen and (line.error or any(tool.error for tool in line.tools_called)):
+        if not is_chosen and _has_failure(line):
             is_chosen = self._take_room("failure")
         if is_chosen:
             self.chosen.add((line.session_id, line.step))
@@ -90,25 +95,32 @@ class _Chooser:
         return self._room[kind] >= 0
 
 
-def _shorten(line: Line, is_shown: bool) -> None:
-    longest = _LONGEST_SHOWN if is_shown else _LONGEST_UNSHOWN
-    line.prompt = _cut(line.prompt, longest)
-    line.error = _cut(line.error, max(longest, _LONGEST_FAILURE))
-    line.response = _cut(line.response, longest) if is_shown else ""
-    line.payload = None
-    for part in line.parts or ():
-        part.text = _cut(part.text, longest) if is_shown or part.role == "error" else ""
+def _has_failure(line: Line) -> bool:
+    return bool(line.error) or any(tool.error for tool in line.tools_called)
+
+
+def _strip(line: Line) -> None:
+    """Leave a line its figures, and the start of its request."""
+    line.prompt, line.response, line.payload = _cut(line.prompt, _LONGEST_UNSHOWN), "", None
+    line.parts = [part for part in line.parts or () if part.field == "prompt"]
     for tool in line.tools_called:
-        longest_result = max(longest, _LONGEST_FAILURE) if tool.error else longest
+        tool.id, tool.subject, tool.args, tool.result = "", "", None, None
+    for change in line.files_modified:
+        change.edit = None
+
+
+def _shorten(line: Line, longest: int) -> None:
+    line.prompt, line.response = _cut(line.prompt, longest), _cut(line.response, longest)
+    line.error, line.payload = _cut(line.error, longest), None
+    for part in line.parts or ():
+        part.text = _cut(part.text, longest)
+    for tool in line.tools_called:
         tool.args, tool.subject = _cut(tool.args, longest), _cut(tool.subject, longest)
-        tool.result, tool.error = (
-            _cut(tool.result, longest_result),
-            _cut(tool.error, longest_result),
-        )
+        tool.result, tool.error = _cut(tool.result, longest), _cut(tool.error, longest)
     for change in line.files_modified:
         if change.edit and change.edit.hunks:
             change.edit.before = change.edit.after = None  # a page draws the hunks
-        if not is_shown or len(msgspec.json.encode(change.edit)) > _LARGEST_EDIT:
+        if len(msgspec.json.encode(change.edit)) > _LARGEST_EDIT:
             change.edit = None
 
 

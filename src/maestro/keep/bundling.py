@@ -31,6 +31,29 @@ _READING_SHARE = 0.3  # of the time that a node takes
 _LINES_PER_REPORT = 200
 
 
+class _Meter:
+    """Turns how far one node has come into the share of the graph that is done."""
+
+    def __init__(self, calls: int, on_progress: Callable[[float], None] | None) -> None:
+        self._calls, self._on_progress = calls, on_progress
+        self._calls_done = self._calls_in_hand = 0
+
+    def begin(self, calls: int) -> None:
+        self._calls_done += self._calls_in_hand
+        self._calls_in_hand = calls
+
+    def read(self, share: float) -> None:
+        self._report(share * _READING_SHARE)
+
+    def written(self, share: float) -> None:
+        self._report(_READING_SHARE + share * (1 - _READING_SHARE))
+
+    def _report(self, share_of_node: float) -> None:
+        if self._on_progress:
+            calls = self._calls_done + share_of_node * self._calls_in_hand
+            self._on_progress(calls / (self._calls + 1))
+
+
 class Packer:
     """Writes some of a graph's nodes, redacted, as a bundle. It is a context manager.
 
@@ -52,9 +75,9 @@ class Packer:
         on_progress: Callable[[float], None] | None = None,
     ) -> None:
         self._corpus, self._graph, self._keep = corpus, corpus.graph, keep
-        self._on_progress = on_progress
+        self._meter = _Meter(len(self._graph.steps), on_progress)
         self._writer = Writer(file)
-        self._shelf = Shelf(on_read=lambda share: self._report(share * _READING_SHARE))
+        self._shelf = Shelf(on_read=self._meter.read)
         self._texts = Transcripts(corpus.space, corpus.graph, read=self._shelf.read)
         edit_times = {(change.tool, change.path): change.time for change in self._graph.changes()}
         self._line_maker = LineMaker(self._graph.catalog, corpus.redactor, edit_times)
@@ -62,7 +85,6 @@ class Packer:
         self._edges: list[Record] = []
         self._steps: list[Step] = []
         self._tools: list[ToolCall] = []
-        self._calls_done = self._calls_in_hand = 0
         self.lines: dict[str, int] = {}
 
     def __enter__(self) -> "Packer":
@@ -88,7 +110,7 @@ class Packer:
         """
         graph = self._graph
         node, until = graph.nodes[id_], graph.cutoffs.get(id_)
-        self._calls_in_hand = len(graph.own_steps(id_))
+        self._meter.begin(len(graph.own_steps(id_)))
         # A chat's messages are needed all at once, and chats are small.
         moments = (self._corpus.texts if node.kind == "chat" else self._texts).raw(id_)
         if until is not None:
@@ -108,8 +130,7 @@ class Packer:
         self._add(entry, moments, self._chat_messages(id_) if node.kind == "chat" else ())
         distinct = {id(edge): edge for edge in edges}.values()
         self._edges += self._kept("edge", (self._masked(named(edge)) for edge in distinct))
-        self._calls_done += self._calls_in_hand
-        self._calls_in_hand = 0
+        self._meter.begin(0)
 
     def strangers(self, wanted: Callable[[Node], bool] = lambda _: True) -> None:
         """Add the calls that the graph has only as copies, under stand-ins for their makers."""
@@ -171,12 +192,7 @@ class Packer:
             self._tools += (structs.replace(tool, text=None) for tool in moment.tools)
             yield self._line_maker.line(self._shelf.restored(moment))
             if number % _LINES_PER_REPORT == 0:
-                self._report(_READING_SHARE + (1 - _READING_SHARE) * number / len(moments))
-
-    def _report(self, share_of_node: float) -> None:
-        if self._on_progress:
-            calls = self._calls_done + share_of_node * self._calls_in_hand
-            self._on_progress(calls / (len(self._graph.steps) + 1))
+                self._meter.written(number / len(moments))
 
     def _kept(self, kind: str, records: Iterable[Any]) -> Iterator[Any]:
         for record in records:

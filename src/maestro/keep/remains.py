@@ -14,7 +14,7 @@ _URL_HOST = re.compile(r"://(?:[^\s/@\"']*@)?([A-Za-z0-9][A-Za-z0-9._-]*[A-Za-z0
 _AFTER_AT = re.compile(r"@(?<=\w@)((?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})\b(?![.(]\w|\()(:[\w~/])?")
 # Endings that are seldom those of a file or a field, so that a name outside a URL is a host's.
 _DOMAIN_END = re.compile(
-    r"\.(?:com|org|net|io|dev|ai|co|cloud|edu|gov|internal|intranet|corp|lan|local)"
+    r"\.(?:com|org|net|io|dev|ai|cloud|edu|gov|internal|intranet|corp|lan|local)"
     r"(?![\w(-]|\.\w)"
 )
 _ADDRESS_END = re.compile(r"\.(?<=\d\.)\d{1,3}\.\d{1,3}\.\d{1,3}(?![\w-]|\.\d)")

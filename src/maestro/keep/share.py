@@ -122,7 +122,7 @@ def prepare(
         if abridging.is_large(bundle, lines):
             with open(drawn_from := os.path.join(folder, "abridged.zip"), "wb") as file:
                 steps = abridging.abridge(bundle, lines, file, stage(_PACKED, _ABRIDGED))
-            said = f"the page is abridged to {len(steps):,} steps; a .zip bundle holds them all"
+            said = f"the page shows only {len(steps):,} steps; the records of a .zip have them all"
             report.warnings.append(Notice(said))
     _draw(page, drawn_from, steps, html)
     if path.lower().endswith(_PAGE_ENDINGS):
