@@ -1,12 +1,24 @@
 import os
 import shutil
+import signal
+import subprocess
+import sys
 import time
 
 import pytest
 
-from tests.support.logs import Codex
+from maestro import sources
+from maestro.reports import archived
+from maestro.sources.bundle import unit_of
+from tests.support.logs import Claude, Codex
 from tests.support.scout import diamond
 from tests.support.shop import SECRET
+
+
+def keep_only_the_archive(data):
+    for file in data.iterdir():
+        if file.is_file():
+            file.unlink()
 
 
 @pytest.mark.parametrize("index_too", [False, True])
@@ -32,8 +44,8 @@ def test_the_answers_are_the_same_after_the_logs_are_deleted(home, data, task, c
     assert answers() == before  # nothing counts twice while both exist
     for folder in (".claude", ".codex", ".scout"):
         shutil.rmtree(home / folder)
-    for file in data.glob("*.db*") if index_too else ():
-        file.unlink()
+    if index_too:
+        keep_only_the_archive(data)
     assert answers() == before
 
 
@@ -69,3 +81,71 @@ def test_doctor_warns_of_old_logs_until_they_are_archived(task, cli):
     assert "near deletion" in cli.warnings("doctor")
     cli("archive")
     assert "near deletion" not in cli.warnings("doctor")
+
+
+def damage(bundle, at):
+    """Zero some bytes, as a failing disk does."""
+    data = bytearray(bundle.read_bytes())
+    data[at : at + 40] = bytes(40)
+    bundle.write_bytes(data)
+
+
+@pytest.mark.parametrize("at", [100, -45])
+def test_a_damaged_archive_is_found_and_repaired_from_its_logs(data, task, cli, at):
+    cli("archive")
+    (bundle,) = (data / "archive").iterdir()
+    damage(bundle, at)
+    assert [notice.path for notice in archived.damaged()] == [str(bundle)]
+    report = cli.json("archive")
+    assert (report["repaired"], report["unchanged"], report["warnings"]) == ([task.id], 0, [])
+    assert cli.json("verify", bundle)["ok"]
+    assert not archived.damaged()
+
+
+def test_a_damaged_archive_that_may_be_the_only_copy_is_never_overwritten(data, task, cli):
+    cli("archive")
+    (bundle,) = (data / "archive").iterdir()
+    damage(bundle, 100)
+    before = bundle.read_bytes()
+    task.children[0].path.unlink()
+    assert "set aside" in cli.warnings("archive")
+    assert before in [file.read_bytes() for file in (data / "archive").iterdir()]
+    damage(bundle, 100)
+    task.path.unlink()
+    assert "damaged and its logs are gone" in cli.warnings("archive")
+
+
+@pytest.mark.parametrize("spawned", [False, True])
+def test_calls_that_a_fork_replays_from_a_missing_parent_are_archived(home, data, cli, spawned):
+    parent = Codex(home).prompt("Go").reply().reply()
+    fork = parent.replay(spawned).prompt("Go on").reply().save()
+    before = cli.totals(), cli.nodes(fork.id)[fork.id]["inherited"]
+    assert before[0]["calls"] == 3
+    cli("archive")
+    fork.path.unlink()
+    keep_only_the_archive(data)
+    assert (cli.totals(), cli.nodes(fork.id)[fork.id]["inherited"]) == before
+
+
+def test_taking_a_pattern_out_restores_the_text_in_the_archive(home, data, cli):
+    Claude(home).prompt("Bill ACME-12").reply().save()
+    data.mkdir()
+    (data / "redact.txt").write_text("ACME-\\d+")
+    cli("archive")
+    (bundle,) = (data / "archive").iterdir()
+    assert "ACME-12" not in sources.read(unit_of(str(bundle))).prompts[0].text
+    (data / "redact.txt").unlink()
+    cli("archive")
+    assert sources.read(unit_of(str(bundle))).prompts[0].text == "Bill ACME-12"
+
+
+def test_ctrl_c_leaves_no_traceback_and_no_part_of_a_file(data, task):
+    interrupted = (
+        "import signal, sys; from maestro.main import main; from maestro.keep import lines\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "lines.LineMaker._change = lambda *_: signal.raise_signal(signal.SIGINT)\n"
+        "sys.exit(main())"
+    )
+    ended = subprocess.run([sys.executable, "-c", interrupted, "archive"], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (128 + signal.SIGINT, b"")
+    assert not list((data / "archive").iterdir())

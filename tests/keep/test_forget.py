@@ -1,10 +1,12 @@
 import io
 import shutil
+from pathlib import Path
 
 import pytest
 
 import maestro
 from maestro.breadcrumb import create_breadcrumb, write_breadcrumb
+from maestro.reports import archived
 from tests.support.logs import Claude
 
 
@@ -84,3 +86,48 @@ def test_a_fork_that_repeats_its_sources_sub_agent_can_be_forgotten(home, cli):
 def test_it_names_a_fork_that_keeps_a_copy(task, cli):
     fork = task.fork().prompt("Again").reply().save()
     assert f"{fork.id[:8]} is a fork" in cli.warnings("forget", task.id, "-n")
+
+
+@pytest.mark.parametrize("age", ["6m", "6M", " 6 m"])
+def test_an_age_that_could_be_minutes_or_months_is_refused(cli, age):
+    record("Feed the walrus")
+    cli("forget", "--older-than", age, "--yes", status=2)
+    assert "180d or 6min" in cli.err
+    assert cli.totals()["calls"] == 1
+
+
+def test_what_killed_commands_and_damage_left_behind_goes_too(data, cli):
+    gone, _ = record("Feed the walrus"), record("Feed the cat")
+    cli("archive")
+    own = Path(archived.path_of(gone))
+    (data / "drafts/killed").mkdir(parents=True)
+    leftovers = (
+        own.with_name(f".{own.name}.0123456789ab.tmp"),
+        Path(archived.aside_of(str(own))),
+        data / "drafts/killed/page",
+    )
+    for path in (own, *leftovers):
+        path.write_text("Feed the walrus")
+    (stranger := own.with_name("unknown.zip")).write_text("torn")
+    report = cli.json("forget", gone, "--yes")
+    assert b"walrus" not in stored(data)
+    staying = [one["path"] for one in report["warnings"] if "stays" in one["message"]]
+    assert staying == [str(stranger)]
+
+
+def test_nothing_is_called_removed_while_the_archive_cannot_be_read(data, cli):
+    session = record("Feed the walrus")
+    cli("archive")
+    (data / "archive").rename(data / "elsewhere")
+    (data / "archive").symlink_to("archive")  # unreadable even to root
+    assert "Removed" not in cli("forget", session, "--yes", status=1)
+    assert "nothing was removed" in cli.err
+    assert cli.totals()["calls"] == 1
+
+
+def test_a_team_database_is_named_and_can_be_cleared(cli, url):
+    gone, kept = record("Feed the walrus"), record("Feed the cat")
+    cli("push", url, "--text")
+    assert "team database" in cli.warnings("forget", gone, "--dry-run")
+    assert "Deleted 1 session from the team" in cli("forget", gone, "--yes", "--db", url)
+    assert [row["id"] for row in cli.json("ws", "list", "--db", url)["sessions"]] == [kept]

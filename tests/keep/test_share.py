@@ -1,9 +1,11 @@
 import os
+import shutil
 import zipfile
 
 import pytest
 
-from maestro import analysis
+from maestro import analysis, redact
+from maestro.keep import abridging
 from tests.support.logs import Claude, Codex
 from tests.support.scout import diamond
 from tests.support.shop import SECRET
@@ -71,3 +73,67 @@ def test_very_repetitive_work_still_opens(home, cli):
     Claude(home).prompt("Go").bash("yes", "y " * 20_000_000).save()
     cli("share", "-o", "task.zip")
     assert cli.json("verify", "task.zip")["ok"]
+
+
+@pytest.mark.parametrize("name", ["task.zip", "task.html"])
+def test_a_disguised_key_is_in_neither_the_bundle_nor_its_page(home, project, cli, name):
+    coloured = f"\x1b[01;31m\x1b[K{SECRET[:6]}\x1b[m\x1b[K{SECRET[6:]}"
+    log = Claude(home).prompt(f"Try {coloured}").bash("grep", f"{coloured}\nk%3D{SECRET}")
+    log.join(log.spawn(f"a\\n{SECRET}", label=coloured).reply(coloured)).save()
+    cli("share", "-o", name)
+    shared = contents(name) if name == "task.zip" else (project / name).read_text()
+    assert SECRET[-12:] not in shared
+
+
+def test_a_secret_that_an_earlier_release_stored_is_masked_when_shared(home, cli, monkeypatch):
+    log = Claude(home).prompt(f"Use k%3D{SECRET}")
+    log.join(log.spawn(f"k%3D{SECRET}", label=f"k%3D{SECRET}").bash("env", SECRET)).save()
+    with monkeypatch.context() as lax:
+        lax.setattr(redact.Redactor, "text", lambda self, text: text)
+        cli("archive")
+    shutil.rmtree(home / ".claude")
+    cli("share", log.id, "-o", "task.zip")
+    assert SECRET[-12:] not in contents("task.zip")
+
+
+def test_it_lists_what_remains_and_how_to_mask_it(home, data, project, cli):
+    said = "ann@acme.io, https://ci.acme.io/x, db1.corp.internal 10.1.2.3 /srv/people/bob/notes"
+    Claude(home).prompt("Go").bash("cat", f"{said} main.go http://localhost v1.2.3").save()
+    shown = cli("share", "-o", "task.zip", "--dry-run")
+    assert not (project / "task.zip").exists()
+    assert shown.index("ann@acme.io") < shown.index("To mask one") < shown.index("Would write")
+
+    def remaining():
+        found = cli.json("share", "-o", "task.zip")["remaining"]
+        return {kind: [one["name"] for one in some] for kind, some in found.items()}
+
+    hosts = ["10.1.2.3", "ci.acme.io", "db1.corp.internal"]
+    assert remaining() == {"hosts": hosts, "emails": ["ann@acme.io"], "folders": ["bob"]}
+    (data / "redact.txt").write_text("\\S*acme\\.io\nbob")
+    assert remaining() == {"hosts": hosts[::2], "emails": [], "folders": []}
+    assert not [name for name in ("acme", "/bob") if name in contents("task.zip")]
+
+
+@pytest.mark.parametrize("name", ["task.zip", "task.html"])
+def test_overwriting_works_but_is_never_silent_and_loses_nothing(task, project, cli, name):
+    (project / name).write_text("my thesis")
+    assert f"kept as {name}.1.bak" in cli.warnings("share", "-o", name)
+    assert "overwritten" in cli.warnings("share", "-o", name)
+    assert [file.read_text() for file in project.glob("*.bak")] == ["my thesis"]
+    assert "overwritten" not in cli.warnings("share", "-o", name, "--force")
+
+
+def test_a_large_task_has_an_abridged_page_with_whole_figures(home, project, cli, monkeypatch):
+    monkeypatch.setattr(abridging, "MOST_STEPS", 50)
+    monkeypatch.setattr(abridging, "_STEPS_AT_ENDS", 10)
+    log = Claude(home).prompt("Go")
+    for number in range(100):
+        log.bash(f"echo step{number}.", "Exit code 1\nbroken", failed=number == 50)
+    log.save()
+    assert "shows only 11 steps" in cli.warnings("share", "-o", "task.html")
+    page = (project / "task.html").read_text()
+    assert [n for n in range(100) if f"step{n}." in page] == [*range(5), 50, *range(95, 100)]
+    assert "100 calls" in page
+    assert "too large for one page" in page
+    cli("share", "-o", "task.zip")
+    assert "step70." in contents("task.zip")

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import zipfile
 
 import pytest
@@ -77,3 +78,9 @@ def test_a_cut_file_is_refused(members, project, cli, command):
     (project / "cut.zip").write_bytes((project / "task.zip").read_bytes()[:900])
     cli(command, "cut.zip", status=1)
     assert "damaged" in cli.err
+
+
+def test_a_pipe_is_refused_at_once(project, cli):
+    os.mkfifo(project / "pipe.zip")
+    cli("verify", "pipe.zip", status=1)
+    assert "pipe.zip: it is a folder, a pipe" in cli.err
