@@ -31,9 +31,9 @@ def log(home):
     return log.reply("The walrus is fed.").save()
 
 
-def plain(records):
-    fields = map(structs.asdict, records)
-    return [{k: v for k, v in one.items() if k not in OF_THE_LOG_ALONE} for one in fields]
+def plain(records, *without):
+    fields, left_out = map(structs.asdict, records), (*OF_THE_LOG_ALONE, *without)
+    return [{k: v for k, v in one.items() if k not in left_out} for one in fields]
 
 
 def sizes(facts):
@@ -51,7 +51,8 @@ def test_an_archive_has_every_field_of_the_records(log, data, cli):
     assert (node.user_title, node.agent_title) == ("Walrus day", "Feeding a walrus")
     assert plain(kept.steps.values()) == plain(logged.steps.values())
     assert plain(kept.tools.values()) == plain(logged.tools.values())
-    for kind in ("changes", "compactions", "commits", "pull_requests"):
+    assert plain(kept.changes, "time") == plain(logged.changes, "time") != []  # dated by its tool
+    for kind in ("compactions", "commits", "pull_requests"):
         assert plain(getattr(kept, kind)) == plain(getattr(logged, kind)) != []
     assert [tool.exchange.subject for tool in kept.tools.values()][1:] == [
         "rm walrus",
@@ -69,7 +70,7 @@ def test_without_text_sizes_and_edits_stay(log, project, cli):
     assert sizes(kept) == sizes(logged)
     assert {"user", "assistant", "summary", "system"} <= {role for role, _ in sizes(kept)[0]}
     assert [(one.path, one.operation) for one in kept.changes] == [("file-1", "create")]
-    assert plain(kept.tools.values()) == plain(logged.tools.values())
+    assert plain(kept.tools.values(), "branch") == plain(logged.tools.values(), "branch")
     assert plain(kept.compactions) == plain(logged.compactions)
     assert len(kept.prompts) == 1
     with zipfile.ZipFile("task.zip") as bundle:

@@ -130,4 +130,6 @@ def test_a_team_database_is_named_and_can_be_cleared(cli, url):
     cli("push", url, "--text")
     assert "team database" in cli.warnings("forget", gone, "--dry-run")
     assert "Deleted 1 session from the team" in cli("forget", gone, "--yes", "--db", url)
-    assert [row["id"] for row in cli.json("ws", "list", "--db", url)["sessions"]] == [kept]
+    assert [row["key"] for row in cli.json("usage", "--by", "session", "--db", url)["rows"]] == [
+        kept
+    ]

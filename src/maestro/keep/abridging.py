@@ -16,8 +16,8 @@ from maestro.sources.bundle.writer import Writer
 MOST_STEPS = 3000
 MOST_BYTES = 12 << 20
 
-_STEPS_AT_ENDS = 1000  # shared among the agents, at the start and the end of each one's work
-_NOTABLE_STEPS = 500  # requests, and as many failures, from between those
+_STEPS_AT_ENDS = 600  # shared among the agents, at the start and the end of each one's work
+_NOTABLE_STEPS = 300  # requests, and as many failures, from between those
 _LONGEST_SHOWN = 2000  # characters of a text in a step that is drawn
 _LONGEST_UNSHOWN = 80
 _LONGEST_FAILURE = 400
