@@ -7,7 +7,19 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-NAMES = ("scan", "agents", "recording", "jobs", "answers", "profile", "accuracy", "web", "team")
+NAMES = (
+    "scan",
+    "agents",
+    "recording",
+    "jobs",
+    "answers",
+    "profile",
+    "accuracy",
+    "web",
+    "team",
+    "keeping",
+    "redaction",
+)
 
 
 def main() -> int:

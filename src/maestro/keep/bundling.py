@@ -79,8 +79,7 @@ class Packer:
         self._writer = Writer(file)
         self._shelf = Shelf(on_read=self._meter.read)
         self._texts = Transcripts(corpus.space, corpus.graph, read=self._shelf.read)
-        edit_times = {(change.tool, change.path): change.time for change in self._graph.changes()}
-        self._line_maker = LineMaker(self._graph.catalog, corpus.redactor, edit_times)
+        self._line_maker = LineMaker(self._graph.catalog, corpus.redactor)
         self._sessions: list[Record] = []
         self._edges: list[Record] = []
         self._steps: list[Step] = []

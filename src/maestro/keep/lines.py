@@ -1,6 +1,5 @@
 """A moment of a transcript as a line of a bundle, redacted."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from maestro import clock
@@ -23,13 +22,10 @@ class LineMaker:
     Args:
         catalog: All nodes.
         redactor: Masks every text, whatever an earlier release has stored of it.
-        edit_times: When each edit was made, by its tool and path, as the index has it.
     """
 
-    def __init__(
-        self, catalog: Catalog, redactor: Redactor, edit_times: Mapping[tuple[str, str], int]
-    ) -> None:
-        self._catalog, self._redactor, self._edit_times = catalog, redactor, edit_times
+    def __init__(self, catalog: Catalog, redactor: Redactor) -> None:
+        self._catalog, self._redactor = catalog, redactor
         self._mask = redactor.text
 
     def line(self, moment: Moment) -> Line:
@@ -99,12 +95,11 @@ class LineMaker:
         )
 
     def _change(self, change: FileChange) -> Change:
-        path = self._mask(change.path)
         return Change(
-            path=path,
+            path=self._mask(change.path),
             operation=change.operation,
             tool_key=change.tool,
-            timestamp=clock.iso(self._edit_times.get((change.tool, path), change.time)),
+            timestamp=clock.iso(change.time),
             moved_from=self._mask(change.moved_from),
             edit=change.edit and masking.edit(change.edit, change.path, self._redactor),
         )
