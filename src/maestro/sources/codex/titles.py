@@ -46,7 +46,7 @@ def beside(rollout: str) -> dict[str, str]:
 @functools.lru_cache(maxsize=4)
 def _load(files: tuple[str, ...], stamps: tuple[str, ...]) -> dict[str, str]:
     """Read the files, in which a thread's last title holds. ``stamps`` only key the cache."""
-    titles = {}
+    titles: dict[str, str] = {}
     for path in filter(os.path.isfile, files):
         try:
             rows = _in_index(path) if path.endswith(_INDEX) else _in_database(path)

@@ -108,17 +108,21 @@ class LineReader(FactsBuilder, Generic[Row, State]):
             facts.marks.append((facts.records, facts.offset))
             if block is None:
                 self.skip(f"is longer than {lines.MAX_LINE >> 20} MB")
-            elif lines.may_be_too_deep(block, start, end) or not self._feed_all(
-                memoryview(block)[start:end]
-            ):
-                if not all(map(self._read_line, lines.split(block, start, end))):
-                    return
-                end = start
-            facts.offset += end - start
+                facts.offset += end - start
+            elif self._read_sound_run(block, start, end):
+                facts.offset += end - start
+            elif not all(map(self._read_line, lines.split(block, start, end))):
+                return
             if self.watch:
                 self.watch(facts)
             if stop is not None and facts.records >= stop:
                 return
+
+    def _read_sound_run(self, block: bytes, start: int, end: int) -> bool:
+        """Feed a run of lines in one go. False if they must be looked at one by one."""
+        if lines.may_be_too_deep(block, start, end):
+            return False
+        return self._feed_all(memoryview(block)[start:end])
 
     def _feed_all(self, data: bytes | memoryview) -> bool:
         """Feed the records in some lines, if all of them decode as they stand."""
@@ -136,6 +140,7 @@ class LineReader(FactsBuilder, Generic[Row, State]):
         return True
 
     def _read_line(self, line: bytes) -> bool:
+        """Read one line and move past it. False if it may still be being written."""
         if lines.too_deep(line):
             self.skip(f"nests more than {lines.MAX_DEPTH} deep")
         elif not self._feed_all(line) and not self._recover(line):
@@ -155,8 +160,8 @@ class LineReader(FactsBuilder, Generic[Row, State]):
         for record in records:
             if not self._feed_all(record):
                 self.facts.records += 1
-                if (kind := str((lines.loads(record) or {}).get("type"))) in self.known:
-                    self.skip("has a field of the wrong type")
+                if (kind := str(lines.object_in(record).get("type"))) in self.known:
+                    self.skip("has a field of the wrong type or size")
                 else:
                     self.unknown(kind)
         if lost and records:

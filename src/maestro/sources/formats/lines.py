@@ -20,7 +20,12 @@ BLOCK = 512 << 10  # read at a time
 RUN = 96 << 10  # decoded at a time, and the distance between marks
 HEAD = 4 << 20  # read to tell a format
 _HEAD_LINES = 200
+# Salvage stops after this much work, in characters, which keeps its time linear for any line.
+_FREE_EFFORT = 100_000
+_EFFORT_PER_CHARACTER = 8
+_EFFORT_PER_ATTEMPT = 50
 
+_CLOSING_RUN = b"}}}}"
 _CLOSERS = bytes.maketrans(b"]", b"}")
 _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -69,7 +74,8 @@ def runs(file: IO[bytes], plain: bool) -> Iterator[tuple[bytes | None, int, int]
     for block, length in _blocks(file, plain):
         start = 0
         while start < length:
-            end = (block.find(b"\n", start + RUN, length) + 1 if block else 0) or length
+            newline = block.find(b"\n", start + RUN, length) if block else -1
+            end = newline + 1 if newline >= 0 else length
             yield block, start, end
             start = end
 
@@ -81,26 +87,34 @@ def _blocks(file: IO[bytes], plain: bool) -> Iterator[tuple[bytes | None, int]]:
             file.seek(end - len(block), os.SEEK_CUR)  # which spares a copy of every block
             yield block, end
             continue
-        part = file.readline(CHUNK)
-        if len(part) < CHUNK or part[-1] == 10:
-            yield block + part, len(block) + len(part)
+        rest_of_line = file.readline(CHUNK)
+        if len(rest_of_line) < CHUNK or rest_of_line.endswith(b"\n"):
+            yield block + rest_of_line, len(block) + len(rest_of_line)
             continue
-        whole, newline, start = block.rpartition(b"\n")
-        yield whole + newline, len(whole + newline)
-        line: Any = bytearray(start + part)
-        length = len(line)
-        while part[-1:] != b"\n" and (part := file.readline(CHUNK)):
-            length += len(part)
-            if length > MAX_LINE:
-                line = None
-            else:
-                line += part
-        yield line, length
+        whole_lines, newline, start_of_line = block.rpartition(b"\n")
+        yield whole_lines + newline, len(whole_lines + newline)
+        yield _long_line(file, start_of_line + rest_of_line)
+
+
+def _long_line(file: IO[bytes], start: bytes) -> tuple[Any, int]:
+    """Read a line to its end, and return it and its length. One past the limit is not kept."""
+    line, length = bytearray(start), len(start)
+    while part := file.readline(CHUNK):
+        length += len(part)
+        if length <= MAX_LINE:
+            line += part
+        else:
+            line.clear()
+        if part.endswith(b"\n"):
+            break
+    return (line if length <= MAX_LINE else None), length
 
 
 def split(block: bytes, start: int, end: int) -> list[bytes]:
     """Split on 0x0A alone: other line separators occur raw inside strings."""
-    return [block] if isinstance(block, bytearray) else io.BytesIO(block[start:end]).readlines()
+    if isinstance(block, bytearray):  # one long line, which is not worth copying
+        return [block]
+    return io.BytesIO(block[start:end]).readlines()
 
 
 def may_be_too_deep(data: bytes, start: int = 0, end: int | None = None) -> bool:
@@ -109,7 +123,8 @@ def may_be_too_deep(data: bytes, start: int = 0, end: int | None = None) -> bool
     Measuring every line would double the time of a scan. Nesting that closes in some other way is
     caught by the decoders' own recursion limits.
     """
-    return b"}}}}" in data[start : end : MAX_DEPTH // 4].translate(_CLOSERS)
+    sample = data[start : end : MAX_DEPTH // len(_CLOSING_RUN)]
+    return _CLOSING_RUN in sample.translate(_CLOSERS)
 
 
 def too_deep(data: bytes) -> bool:
@@ -154,6 +169,7 @@ def load_file(path: str) -> dict[str, Any]:
 
 
 def _encode(value: Any) -> bytes:
+    """Return clean JSON, with each lone surrogate half replaced."""
     text = json.dumps(value, ensure_ascii=False)
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 
@@ -165,19 +181,23 @@ def salvage(line: bytes | bytearray, wanted: Callable[[Any], bool]) -> tuple[lis
         Each record as clean JSON, and whether anything else on the line was lost.
     """
     text = line.decode(errors="replace").lstrip("\ufeff").strip()
-    records, lost, done, at = [], False, 0, 0
-    effort = 8 * len(text) + 100_000  # keeps the time linear, however the line is nested
+    records, lost = [], False
+    at = done = 0  # where to look next, and where the last whole record ended
+    effort = _EFFORT_PER_CHARACTER * len(text) + _FREE_EFFORT
     while effort > 0 and (start := _RECORD_START.search(text, at)):
         try:
             value, at = _LENIENT.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            at, effort = start.end(), effort - error.pos // 8 - (error.pos - start.start()) - 50
+            # An error costs what was parsed, and a quick count of the lines before it.
+            effort -= (error.pos - start.start()) + error.pos // 8 + _EFFORT_PER_ATTEMPT
+            at = start.end()
             continue
         except (RecursionError, ValueError):
             break
         if wanted(value) or start.start() == done:
             records.append(_encode(_without_nulls(value)))
-            lost, done = lost or bool(text[done : start.start()].strip()), at
+            lost = lost or bool(text[done : start.start()].strip())
+            done = at
     return records, lost or done < len(text)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from maestro.model import Edit, FileChange, Hunk
 
 if TYPE_CHECKING:
-    import unidiff
+    from unidiff import patch as diffs
 
 _SECTION = re.compile(r"\n\*\*\* (Add File|Update File|Delete File): (.+)")
 _MOVE = re.compile(r"\s*\*\*\* Move to: (.+)")
@@ -43,30 +43,32 @@ def line_number(value: Any) -> int | None:
 
 def replacements(args: dict[str, Any]) -> list[tuple[str, str, bool]]:
     """Return the old and new strings of an edit tool's arguments."""
-    edits = args.get("edits") if isinstance(args.get("edits"), list) else [args]
+    several = args.get("edits")
     return [
-        (
-            string(edit.get("old_string")) or "",
-            edit["new_string"],
-            bool(edit.get("replace_all") or edit.get("allow_multiple"))
-            or edit.get("expected_replacements") not in (None, 1),
-        )
-        for edit in edits or ()
+        (string(edit.get("old_string")) or "", edit["new_string"], _replaces_all(edit))
+        for edit in (several if isinstance(several, list) else [args])
         if isinstance(edit, dict) and isinstance(edit.get("new_string"), str)
     ]
+
+
+def _replaces_all(edit: dict[str, Any]) -> bool:
+    if edit.get("replace_all") or edit.get("allow_multiple"):
+        return True
+    return edit.get("expected_replacements") not in (None, 1)
 
 
 def unified(diff: Any, path: str = "") -> list[Hunk]:
     """Read the hunks of a unified diff. Of a diff of several files, read those of ``path``."""
     if not (text := string(diff)):
         return []
-    import unidiff
+    from unidiff.errors import UnidiffParseError
+    from unidiff.patch import PatchSet
 
     text = text.removesuffix("\n") + "\n"
     try:  # Codex leaves the file's names out
-        files = unidiff.PatchSet(_NO_NAMES + text if text.startswith("@@") else text)
-    except (unidiff.UnidiffParseError, ValueError):
-        files = unidiff.PatchSet("")
+        files = PatchSet(_NO_NAMES + text if text.startswith("@@") else text)
+    except (UnidiffParseError, ValueError):
+        files = PatchSet("")
     if not any(files):
         # It was cut, masked or written by hand, so its line numbers cannot be trusted.
         from_first_hunk = ("\n" + text).partition("\n@@")[2]
@@ -76,7 +78,7 @@ def unified(diff: Any, path: str = "") -> list[Hunk]:
     return [_hunk(hunk) for file in named or files for hunk in file]
 
 
-def _hunk(hunk: "unidiff.Hunk") -> Hunk:
+def _hunk(hunk: "diffs.Hunk") -> Hunk:
     kept = (line for line in hunk if line.is_added or line.is_removed or line.is_context)
     lines = [line.line_type + line.value.removesuffix("\n") for line in kept]
     # A hunk that removes nothing names the line before it.

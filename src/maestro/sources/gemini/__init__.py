@@ -45,11 +45,12 @@ class GeminiSource(LineLogSource):
 
     def wrote(self, head: bytes) -> bool:
         """Recognise the journal, and the single document that came before it."""
-        is_document = b'"sessionId"' in head[:_HEADER_BYTES] and b'"messages"' in head
-        is_one_value = head.count(b'\n{"') == 0
-        return super().wrote(head) or (
-            is_document and is_one_value and b'"startTime"' in head[:_HEADER_BYTES]
-        )
+        if super().wrote(head):
+            return True
+        header = head[:_HEADER_BYTES]
+        has_header = b'"sessionId"' in header and b'"startTime"' in header
+        is_one_value = b'\n{"' not in head
+        return has_header and is_one_value and b'"messages"' in head
 
     def reader(self) -> "type[GeminiReader]":
         """Import and return the class that reads a log."""

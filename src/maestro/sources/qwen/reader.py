@@ -137,16 +137,16 @@ class QwenReader(LineReader[Row, State]):
         if node.parent:  # the twin is in the parent's log, so both must come to the same key
             key = f"{node.id}/{figures}"
         else:
-            twin = "system" if row.type == "assistant" else "assistant"
-            key = twinless.pop(f"{twin} {figures}", "")
+            twins_type = "system" if row.type == "assistant" else "assistant"
+            key = twinless.pop(f"{twins_type} {figures}", "")
             if not key:
                 key = twinless[f"{row.type} {figures}"] = row.uuid or f"{node.id}/{position}"
         step = Step(key, node.id, time, row.model or "unknown", row.git_branch, position)
         step.cache_read = min(usage.cached_content_token_count or 0, prompt)
         # On OpenAI-style back ends the thoughts are already inside the candidates.
-        inside = usage.total_token_count == prompt + output
-        step.input = prompt - step.cache_read
-        step.output = output + (0 if inside else usage.thoughts_token_count or 0)
+        step.input, step.output = prompt - step.cache_read, output
+        if usage.total_token_count != prompt + output:
+            step.output += usage.thoughts_token_count or 0
         step.reasoning = min(usage.thoughts_token_count or 0, step.output)
         step.duration = elapsed(self.state.asked, time)
         step.inferred = bool(node.parent)
@@ -174,7 +174,8 @@ class QwenReader(LineReader[Row, State]):
         figures = msgspec.convert(counts, list[Count])
         row.model = as_text(event.get("model"))
         step = self._step(row, node, Usage(*figures), time, position)
-        step.rank = COPY if agent else step.rank
+        if agent:  # its own log is the better witness
+            step.rank = COPY
         self.facts.steps[step.key].duration = whole_number(event.get("duration_ms"), clock.DAY)
 
     def _assistant(self, row: Row, node: Node, time: int, position: int) -> None:
