@@ -134,12 +134,20 @@ def test_a_title_beside_the_rollouts_replaces_the_one_in_it(home):
     assert scan(log).nodes[log.id].agent_title == "Newest"
 
 
-@pytest.mark.parametrize(("column", "title"), [("name", "Renamed"), ("other", "")])
-def test_a_title_in_the_state_database_is_read_if_it_has_them(home, column, title):
+@pytest.mark.parametrize(
+    ("columns", "values", "title"),
+    [
+        ("title, first_user_message, name", ("Go", "Go", "Renamed"), "Renamed"),
+        ("title, first_user_message, other", ("Renamed", "Go", None), "Renamed"),
+        ("title, first_user_message, name", ("Go", "Go on", None), ""),
+        ("an, unknown, layout", ("a", "b", "c"), ""),
+    ],
+)
+def test_a_title_in_the_state_database_is_read(home, columns, values, title):
     log = Codex(home).prompt("Go").save()
     with contextlib.closing(sqlite3.connect(home / ".codex/state_5.sqlite")) as db, db:
-        db.execute(f"CREATE TABLE threads (id, {column})")
-        db.execute("INSERT INTO threads VALUES (?, 'Renamed')", (log.id,))
+        db.execute(f"CREATE TABLE threads (id, {columns})")
+        db.execute("INSERT INTO threads VALUES (?, ?, ?, ?)", (log.id, *values))
     assert scan(log).nodes[log.id].agent_title == title
 
 

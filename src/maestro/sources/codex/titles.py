@@ -67,4 +67,9 @@ def _in_database(path: str) -> list[tuple[object, object]]:
     from maestro.sources.formats import databases
 
     with databases.opened(path) as db:
-        return db.execute("SELECT id, name FROM threads WHERE name != ''").fetchall()
+        # Until a thread is named, its title repeats its first message.
+        query = "SELECT id, title FROM threads WHERE NOT instr(first_user_message, title)"
+        rows = db.execute(query).fetchall()
+        if db.execute("SELECT 1 FROM pragma_table_info('threads') WHERE name = 'name'").fetchall():
+            rows += db.execute("SELECT id, name FROM threads WHERE name != ''")
+        return rows
