@@ -9,6 +9,7 @@ from benchmarks.harness import Bench
 
 NAMES = (
     "scan",
+    "real_scan",
     "agents",
     "recording",
     "jobs",
