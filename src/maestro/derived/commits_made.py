@@ -13,6 +13,7 @@ from maestro.model import FAILED, PENDING, ToolCall
 _GIT = r"\bgit(?:\s+(?:-[Cc]\s+(?:\"[^\"]*\"|'[^']*'|\S)+|--[\w-]+(?:=\S+)?)){0,8}\s+"
 _COMMITS = re.compile(_GIT + r"commit(?![\w-])")
 _MAKES_COMMITS = re.compile(_GIT + r"(?:commit|cherry-pick|revert|rebase|merge|am)(?![\w-])")
+_REPLAYS = re.compile(_GIT + r"(?:cherry-pick|rebase|am)(?![\w-])")
 _MESSAGE = re.compile(
     _COMMITS.pattern
     + r"[^\n;&|]{0,300}?(?<=\s)(?:-[a-z]{0,4}m\s*|--message[=\s]+)"
@@ -41,6 +42,7 @@ class LoggedCommit(Struct, array_like=True, gc=False, tag="commit"):
         sha: Its start, or empty if none was printed.
         subject: Empty if the log does not have it.
         in_doubt: The command failed or was not git's, so only the time can bear this out.
+        replayed: A rebase or a cherry-pick made it, out of a commit that was there.
     """
 
     time: int
@@ -49,6 +51,7 @@ class LoggedCommit(Struct, array_like=True, gc=False, tag="commit"):
     sha: str = ""
     subject: str = ""
     in_doubt: bool = False
+    replayed: bool = False
 
 
 class OpenedRequest(Struct, array_like=True, gc=False, tag="request"):
@@ -108,8 +111,11 @@ def _commits_made(call: ToolCall, output: str, asked: int) -> list[LoggedCommit]
     untimed = call.status == PENDING or not call.duration
     ended = call.time + (_UNTIMED if untimed else call.duration)
     runs_git = "git" in command and bool(_MAKES_COMMITS.search(command))
+    replays = runs_git and bool(_REPLAYS.search(command)) and not _COMMITS.search(command)
     found = [
-        LoggedCommit(call.time, ended, asked, sha, subject.strip(), in_doubt=not runs_git)
+        LoggedCommit(
+            call.time, ended, asked, sha, subject.strip(), in_doubt=not runs_git, replayed=replays
+        )
         for sha, subject in (_PRINTED.findall(output) if "] " in output else ())
     ]
     if not runs_git or not _COMMITS.search(command):

@@ -12,6 +12,7 @@ from maestro.derived.table import Stretch
 from maestro.git import fingerprints
 from maestro.model import Edit
 
+DAY = 86_400_000
 SAMPLED = 3  # lines by which an edit can be found when its file has another name
 
 
@@ -35,9 +36,18 @@ def derive(stretch: Stretch) -> list[Written]:
 
 
 def tags(written: Written) -> list[str]:
-    """Return what an edit is looked up by: the name of its file, and a sample of its lines."""
+    """Return what an edit is looked up by: the name of its file, its day, and a sample of its lines."""
     sample = heapq.nsmallest(SAMPLED, fingerprints.distinctive(written.lines))
-    return [paths.last_part(written.path), *line_tags(sample)]
+    return [
+        paths.last_part(written.path),
+        *day_tags(written.time, written.time),
+        *line_tags(sample),
+    ]
+
+
+def day_tags(first: int, last: int) -> list[str]:
+    """Return the tags of the days from one time to another."""
+    return [f"/day {day}" for day in range(first // DAY, last // DAY + 1)]
 
 
 def line_tags(lines: Iterable[int]) -> list[str]:

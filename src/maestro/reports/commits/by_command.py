@@ -48,15 +48,14 @@ class Commands:
     def link_made(self, commit: Commit) -> None:
         """Link a commit to the commands that printed its SHA, or gave its subject at its time."""
         subject = gist(commit.subject)
-        by_sha = self._with_sha(commit.sha)
-        for command in by_sha:
-            logged = command.commit
-            printed = gist(logged.subject.partition("[REDACTED")[0])[:_SUBJECT_COMPARED]
-            if subject.startswith(printed) and (not logged.in_doubt or _ran_at(logged, commit)):
-                self._link(commit, command, "sha")
-        for command in self._by_subject.get(subject, ()):
-            if subject and command not in by_sha and _ran_at(command.commit, commit):
-                self._link(commit, command, "subject")
+        by_sha = [one for one in self._with_sha(commit.sha) if _bears_out(one.commit, commit)]
+        alike = self._by_subject.get(subject, []) if subject else []
+        by_subject = [one for one in alike if one not in by_sha and _ran_at(one.commit, commit)]
+        makers = {one.task for one in (*by_sha, *by_subject) if not one.commit.replayed}
+        for command in (*by_sha, *by_subject):
+            # To rebase what another task made is not to be behind it.
+            if not makers or command.task in makers:
+                self._link(commit, command, "sha" if command in by_sha else "subject")
 
     def link_squashed(self, commit: Commit, related: set[str]) -> None:
         """Link a commit to the commands that made the commits which its message lists.
@@ -89,6 +88,14 @@ class Commands:
         link.times.append(command.commit.asked)
         link.events.append(Event(command.node, command.commit.time))
         self.unmatched.pop(id(command), None)
+
+
+def _bears_out(logged: LoggedCommit, commit: Commit) -> bool:
+    """Tell whether a logged commit agrees with one in more than the start of its SHA."""
+    printed = gist(logged.subject.partition("[REDACTED")[0])[:_SUBJECT_COMPARED]
+    if not gist(commit.subject).startswith(printed):
+        return False
+    return not logged.in_doubt or _ran_at(logged, commit)
 
 
 def _ran_at(logged: LoggedCommit, commit: Commit) -> bool:

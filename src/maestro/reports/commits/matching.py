@@ -23,6 +23,7 @@ class LoggedRequest(NamedTuple):
 
     time: int
     task: str
+    node: str
     number: int
     url: str
 
@@ -66,7 +67,9 @@ def logged_by(requests: Requests, tasks: Iterable[str]) -> Logged:
     for node, records in _shown(requests, nodes=task_of).items():
         for record in records:
             if isinstance(record, OpenedRequest):
-                opened.append(LoggedRequest(record.time, task_of[node], record.number, record.url))
+                opened.append(
+                    LoggedRequest(record.time, task_of[node], node, record.number, record.url)
+                )
             else:
                 commands.append(Command(task_of[node], node, record))
     printed = {command.commit.sha for command in commands}
@@ -77,7 +80,7 @@ def logged_by(requests: Requests, tasks: Iterable[str]) -> Logged:
                     commit = LoggedCommit(made.time, made.time, made.time, sha=made.sha)
                     commands.append(Command(task, made.node, commit))
             opened += (
-                LoggedRequest(one.time, task, one.number, one.url)
+                LoggedRequest(one.time, task, one.node, one.number, one.url)
                 for one in ledger.pull_requests
                 if task_of.get(one.node) == task
             )

@@ -137,6 +137,7 @@ class _Tracer:
         claims.weigh(candidates.by_name())
         if not claims.are_all_sure():
             claims.weigh(candidates.by_content(text))
+            claims.weigh(candidates.copied_into(claims.unclaimed_lines()))
         lines = self.describe({at: texts[at] for at in wanted}, claims.by_line)
         for version in found:
             commit = _named(version.commit) if version.commit else None

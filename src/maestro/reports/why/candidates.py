@@ -11,14 +11,15 @@ from maestro.git.clones import Clones, Relation
 from maestro.reports.why.history import History, RecordedEdits
 from maestro.reports.why.places import inside, slashed, tails
 
-_LINES_IN_COMMON = 3  # distinctive lines by which another file bears out a checkout
-_FILES_COMPARED = 20  # to that end
+COPIED_WITHIN = written.DAY  # of their writing, lines may have been copied from another file
+_LINES_IN_COMMON = 3  # distinctive lines that are more than chance
+_FILES_COMPARED = 20  # to tell whether a folder that is gone was a checkout
 
 
 class Kinship(IntEnum):
     """What a recorded path says of being a file's, before its edits are compared with the file."""
 
-    NONE = 0  # another file of the project
+    OTHER_FILE = 0  # of the project, and still there
     OTHER_PROJECT = 1  # the file may have been copied from there
     OTHER_NAME = 2  # a file that is not there any more
     SAME_PLACE = 3  # the same relative path, in a folder that we know nothing of
@@ -63,9 +64,35 @@ class Candidates:
         enough = min(_LINES_IN_COMMON, len(lines))
         return self._with_kinship(sorted(path for path in shared if shared[path] >= enough))
 
+    def copied_into(self, lines_by_time: dict[int, set[int]]) -> list[tuple[History, Kinship]]:
+        """Return the histories of other files to which some lines were written shortly before.
+
+        A script, a sub-agent with no log or a person may have taken them from there, as from a plan.
+
+        Args:
+            lines_by_time: The fingerprints of distinctive lines, by when they appeared in the file.
+        """
+        wanted = {
+            time: some for time, some in lines_by_time.items() if len(some) >= _LINES_IN_COMMON
+        }
+        days = {tag for time in wanted for tag in written.day_tags(time - COPIED_WITHIN, time)}
+        sources = set()
+        for _, edit in self._recorded.written(days) if days else ():
+            for time, lines in wanted.items():
+                is_recent = 0 <= time - edit.time <= COPIED_WITHIN
+                if is_recent and len(lines.intersection(edit.lines)) >= _LINES_IN_COMMON:
+                    sources.add(edit.path)
+        ours = [
+            path
+            for path in sorted(sources)
+            if self._clones.relation(os.path.dirname(path)) is not Relation.OTHER
+        ]
+        return [(history, Kinship.OTHER_FILE) for history in self._recorded.histories(ours)]
+
     def _with_kinship(self, recorded: list[str]) -> list[tuple[History, Kinship]]:
-        kinships = {path: kinship for path in recorded if (kinship := self.kinship(path))}
-        return [(history, kinships[history.path]) for history in self._recorded.histories(kinships)]
+        kinships = {path: self.kinship(path) for path in recorded}
+        related = [path for path in recorded if kinships[path] is not Kinship.OTHER_FILE]
+        return [(history, kinships[history.path]) for history in self._recorded.histories(related)]
 
     def kinship(self, recorded: str) -> Kinship:
         """Judge a recorded path by where it is."""
@@ -77,7 +104,7 @@ class Candidates:
         if relative in self._relative:
             return self._kinship_of_checkout(_folder_above(recorded, relative))
         if self._exists(relative):
-            return Kinship.NONE
+            return Kinship.OTHER_FILE
         if self._clones.relation(os.path.dirname(recorded)) is Relation.OTHER:
             return Kinship.OTHER_PROJECT
         return Kinship.OTHER_NAME

@@ -6,13 +6,16 @@ no later edit can claim a line, and later rewrites do not hide its writer.
 """
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from maestro.git import fingerprints
 from maestro.model import FileChange
 from maestro.reports.why.align import is_telling
-from maestro.reports.why.candidates import Candidates, Kinship
+from maestro.reports.why.candidates import COPIED_WITHIN, Candidates, Kinship
 from maestro.reports.why.history import History
 from maestro.reports.why.lines import Line
 from maestro.reports.why.replay import Replay
@@ -26,6 +29,15 @@ _LARGELY = 0.5
 _PARTLY = 0.25
 _BEYOND_CHANCE = 60
 _WELL_BEYOND_CHANCE = 80
+_COPIED_BEYOND_CHANCE = 200  # files of one project share their imports and headers
+
+
+class _Likeness(IntEnum):
+    """Whether a history is the file's."""
+
+    NOT = 0
+    PERHAPS = 1
+    SURELY = 2
 
 
 class Claim(NamedTuple):
@@ -83,16 +95,28 @@ class Claims:
 
     def are_all_sure(self) -> bool:
         """Tell whether no line is left for another history to explain."""
-        return not any(map(self._unexplained, self._versions))
+        sure = {place for place, claim in self.by_line.items() if claim.sure}
+        return all(sure.issuperset(version.places) for version in self._versions)
 
-    def _unexplained(self, version: FileVersion) -> list[int]:
-        claims = self.by_line
-        return [now for now in version.places if now not in claims or not claims[now].sure]
+    def unclaimed_lines(self) -> dict[int, set[int]]:
+        """Return the fingerprints of the distinctive lines with no claim, by when they appeared."""
+        found: dict[int, set[int]] = defaultdict(set)
+        for version in self._versions:
+            lines = (version.texts[then] for then in self._unclaimed(version).values())
+            found[version.time] |= fingerprints.distinctive(fingerprints.of_text("\n".join(lines)))
+        return found
+
+    def _unclaimed(self, version: FileVersion) -> dict[int, int]:
+        return {now: then for now, then in version.places.items() if now not in self.by_line}
 
     def weigh(self, histories: list[tuple[History, Kinship]]) -> None:
         """Let some histories claim lines."""
         for history, kinship in histories:
             witness = _Witness(history, kinship, self._turn, self._versions)
+            if kinship is Kinship.OTHER_FILE:
+                for version in self._versions:
+                    self._hear_of_copies(witness, version)
+                continue
             accepted = [self._hear(witness, version) for version in self._versions]
             if any(accepted) or kinship >= Kinship.SAME_REPOSITORY:
                 self.edits += len(history.edits)
@@ -100,56 +124,75 @@ class Claims:
     def _hear(self, witness: _Witness, version: FileVersion) -> bool:
         """Take a witness's claims on one version, and tell whether it is about this file at all."""
         accepted, heard = False, 0
-        for lateness, deadline in enumerate(version.deadlines):
+        for deadline in version.deadlines:
             if (count := witness.edits_by(deadline)) == heard:
                 continue
             heard, state = count, witness.states[count]
-            if not _may_explain(state, version):
-                continue
-            if (is_ours := self._is_this_file(witness, state, version)) is None:
-                continue
-            accepted = True
-            lines = state.recognise(version.lines)
-            for now, then in version.places.items():
-                self._enter(now, lines[then], witness, is_ours, lateness, version)
+            if _may_explain(state, version) and (
+                likeness := self._likeness(witness, state, version)
+            ):
+                accepted = True
+                lines = state.recognise(version.lines)
+                for now, then in version.places.items():
+                    self._enter(now, _claim(lines[then], witness, version, likeness))
         return accepted
 
-    def _enter(
-        self,
-        place: int,
-        line: Line,
-        witness: _Witness,
-        is_ours: bool,
-        lateness: int,
-        version: FileVersion,
-    ) -> None:
-        if line.edit is None:
+    def _hear_of_copies(self, witness: _Witness, version: FileVersion) -> None:
+        """Let another file's recent edits claim, in doubt, a good part of what nobody else has."""
+        count = witness.edits_by(version.deadlines[0])
+        if not count or not (unclaimed := self._unclaimed(version)):
             return
-        change, first_hand = witness.history.edits[line.edit].change, not witness.history.observed
-        # Behind a mask, a person may have put a secret of their own.
-        sure = line.sure and is_ours and first_hand and "[REDACTED:" not in line.key
-        # A commit may come from any checkout, but what is not committed was written in this one.
-        nearness = witness.kinship if version.commit is None else 0
-        rank = (first_hand, sure, -lateness, nearness, change.time)
-        if place not in self.by_line or rank > self.by_line[place].rank:
-            self.by_line[place] = Claim(change, sure, rank)
+        lines = witness.states[count].recognise(version.lines)
+        claims = {
+            now: claim
+            for now, then in unclaimed.items()
+            if (claim := _claim(lines[then], witness, version, _Likeness.PERHAPS))
+            and 0 <= version.time - claim.change.time <= COPIED_WITHIN
+        }
+        copied = _telling_characters(lines[unclaimed[now]] for now in claims)
+        whole = _telling_characters(lines[then] for then in unclaimed.values())
+        is_most = copied >= max(_LARGELY * whole, _WELL_BEYOND_CHANCE)
+        if is_most or copied >= _COPIED_BEYOND_CHANCE:
+            self.by_line |= claims
 
-    def _is_this_file(self, witness: _Witness, state: Replay, version: FileVersion) -> bool | None:
-        """Tell whether a history is surely the file's (True), perhaps (False), or not (None)."""
+    def _enter(self, place: int, claim: Claim | None) -> None:
+        if claim and (place not in self.by_line or claim.rank > self.by_line[place].rank):
+            self.by_line[place] = claim
+
+    def _likeness(self, witness: _Witness, state: Replay, version: FileVersion) -> _Likeness:
         if witness.kinship >= Kinship.SAME_REPOSITORY:
-            return True
+            return _Likeness.SURELY
         shared, smaller_share, larger_share = _in_common(state, version)
         if not shared:
-            return None
+            return _Likeness.NOT
         if smaller_share >= _LARGELY or (larger_share >= _LARGELY and shared >= _BEYOND_CHANCE):
-            return witness.kinship is not Kinship.OTHER_PROJECT
-        if witness.kinship is Kinship.SAME_PLACE and self._candidates.has_other_files_of_ours(
-            witness.history
-        ):
-            return True
+            is_foreign = witness.kinship is Kinship.OTHER_PROJECT
+            return _Likeness.PERHAPS if is_foreign else _Likeness.SURELY
+        has_same_path = witness.kinship is Kinship.SAME_PLACE
+        if has_same_path and self._candidates.has_other_files_of_ours(witness.history):
+            return _Likeness.SURELY
         if larger_share >= _PARTLY and shared >= _WELL_BEYOND_CHANCE:
-            return False
+            return _Likeness.PERHAPS
+        return _Likeness.NOT
+
+
+def _claim(
+    line: Line, witness: _Witness, version: FileVersion, likeness: _Likeness
+) -> Claim | None:
+    if line.edit is None:
         return None
+    change = witness.history.edits[line.edit].change
+    first_hand = not witness.history.observed
+    is_masked = "[REDACTED:" in line.key  # a person may have put in a secret of their own
+    sure = line.sure and first_hand and likeness is _Likeness.SURELY and not is_masked
+    before_authoring = change.time <= version.deadlines[0]
+    # A commit may come from any checkout, but what is not committed was written in this one.
+    nearness = 0 if version.commit else witness.kinship
+    return Claim(change, sure, rank=(first_hand, sure, before_authoring, nearness, change.time))
+
+
+def _telling_characters(lines: Iterable[Line]) -> int:
+    return sum(map(len, filter(is_telling, {line.key for line in lines})))
 
 
 def _may_explain(state: Replay, version: FileVersion) -> bool:
@@ -162,9 +205,9 @@ def _in_common(state: Replay, version: FileVersion) -> tuple[int, float, float]:
     """Return the characters in shared telling lines, and the smaller and larger share that is."""
     ours = {line.key for line in version.lines if is_telling(line.key)}
     theirs = {line.key for line in state.lines if is_telling(line.key)}
-    parts = {line.key for line in state.lines if line.partial} & theirs - ours
+    parts = {line.key for line in state.lines if line.partial} & (theirs - ours)
     found_parts = {part for part in parts if any(part in key for key in ours)}
-    shared = sum(map(len, ours & theirs | found_parts))
+    shared = sum(map(len, (ours & theirs) | found_parts))
     if not shared:
         return 0, 0, 0
     smaller, larger = sorted(shared / sum(map(len, side)) for side in (ours, theirs))

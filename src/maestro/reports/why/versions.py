@@ -22,28 +22,31 @@ class FileVersion:
     Attributes:
         commit: None for the disk.
         places: For each wanted line that it brought in, its place on disk and its place here.
+        texts: All its lines.
+        time: When it was authored, or last saved.
         deadlines: When the edits behind those lines must have been made: by the time that the commit
             was authored, or failing that, before it was last amended or rebased.
     """
 
     def __init__(
-        self, commit: blame.Version | None, places: dict[int, int], texts: list[str]
+        self, commit: blame.Version | None, places: dict[int, int], texts: list[str], saved: int = 0
     ) -> None:
-        self.commit, self.places, self._texts = commit, places, texts
-        self.deadlines = [FOREVER]
+        self.commit, self.places, self.texts = commit, places, texts
+        self.time, self.deadlines = saved, [FOREVER]
         if commit:
             times = {min(commit.authored, commit.committed), commit.committed}
             self.deadlines = [time + _CLOCK_SLACK for time in sorted(times)]
+            self.time = self.deadlines[0]
 
     @cached_property
     def lines(self) -> list[Line]:
         """Return all its lines."""
-        return lines_of(self._texts)
+        return lines_of(self.texts)
 
     @cached_property
     def wanted_keys(self) -> set[str]:
         """Return the lines that it brought in, as they are compared."""
-        return {key_of(self._texts[then]) for then in self.places.values()}
+        return {key_of(self.texts[then]) for then in self.places.values()}
 
 
 def masked(path: str, text: str) -> str:
@@ -77,7 +80,9 @@ def versions(path: str, texts: list[str], wanted: range) -> list[FileVersion]:
     found = list(_committed(os.path.realpath(path), texts, wanted))
     uncommitted = set(wanted).difference(*(version.places for version in found))
     if uncommitted:
-        found.append(FileVersion(None, {place: place for place in uncommitted}, texts))
+        places = {place: place for place in uncommitted}
+        saved = os.stat(path).st_mtime_ns // 1_000_000 + _CLOCK_SLACK
+        found.append(FileVersion(None, places, texts, saved))
     return found
 
 

@@ -1,0 +1,148 @@
+"""The commits and pull requests of one task, by request. Only that task's logs are read."""
+
+import contextlib
+
+from msgspec import Struct
+
+from maestro import clock, redact
+from maestro.derived.commits_made import gist
+from maestro.git import checkout, log
+from maestro.git.clones import Clones
+from maestro.git.log import Commit
+from maestro.git.repository import GitError, Repository
+from maestro.graph.requests import Requests
+from maestro.graph.workspace import Workspace
+from maestro.index.reading import Index
+from maestro.reports.commits import matching, objects
+from maestro.reports.commits.by_command import Command
+from maestro.reports.commits.by_content import Edit
+from maestro.reports.commits.costs import request_at
+from maestro.reports.commits.links import Event, Link
+from maestro.reports.commits.matching import Logged
+from maestro.reports.commits.report import Confidence
+
+_COMMITTED_WITHIN = 7 * 86_400_000  # of a task's last edit, for a commit to be compared with it
+_MOST_COMPARED = 200
+
+
+class TaskCommit(Struct):
+    """A commit that a task made or wrote.
+
+    Attributes:
+        sha: Whole if ``in_head``. Else as much as the log has, which may be nothing.
+        in_head: The repository is at the task's folder, and ``HEAD`` has the commit.
+        request_time: When the request was made that committed it, or last wrote to it.
+    """
+
+    sha: str
+    subject: str
+    time: str | None
+    confidence: Confidence
+    in_head: bool
+    request_time: str | None
+
+
+class TaskPullRequest(Struct):
+    """A pull request that a task opened or worked on, with the time of the request that first did."""
+
+    number: int
+    url: str | None
+    request_time: str | None
+
+
+class Delivered(Struct):
+    """What a task delivered, the oldest first."""
+
+    commits: list[TaskCommit] = []
+    pull_requests: list[TaskPullRequest] = []
+
+
+def delivered_by(space: Workspace, node: str) -> Delivered:
+    """Return the commits and pull requests of a task, or of one of its agents and those below.
+
+    Where the task's folder is a repository today, its commits are looked up there, so that they have
+    their SHAs after a rebase, and those that a person made of its edits are found too.
+    """
+    if not isinstance(space.store, Index):  # a team's database has no text
+        return Delivered()
+    requests, catalog = Requests(space), space.catalog
+    task = catalog.task_of[node]
+    nodes = {node}
+    for member in catalog.members[task]:  # parents come first
+        if (caller := catalog.callers.get(member.id)) and caller.start in nodes:
+            nodes.add(member.id)
+    whole = matching.logged_by(requests, [task])
+    logged = Logged(
+        [command for command in whole.commands if command.node in nodes],
+        [one for one in whole.pull_requests if one.node in nodes],
+    )
+    found, unmatched = [], logged.commands
+    with contextlib.suppress(GitError):
+        found, unmatched = _in_repository(requests, task, nodes, logged)
+    # An amended commit is logged again, and only its last form counts.
+    latest = {
+        gist(one.commit.subject) or one.commit.sha: one
+        for one in unmatched
+        if not one.commit.in_doubt
+    }
+    in_head = {gist(commit.subject) for commit in found}
+    found += (_as_logged(requests, one) for key, one in latest.items() if key not in in_head)
+    pull_requests: dict[tuple[int, str], TaskPullRequest] = {}
+    for one in logged.pull_requests:
+        asked = _request_time(requests, Event(one.node, one.time))
+        pull_requests.setdefault(
+            (one.number, one.url), TaskPullRequest(one.number, one.url or None, asked)
+        )
+    return Delivered(sorted(found, key=lambda one: one.time or ""), list(pull_requests.values()))
+
+
+def _in_repository(
+    requests: Requests, task: str, nodes: set[str], logged: Logged
+) -> tuple[list[TaskCommit], list[Command]]:
+    """Return a task's commits in ``HEAD``, and its logged commits that are none of those."""
+    top = requests.catalog.nodes[task]
+    place = None if Clones.is_absent(top.project) else checkout.find(top.project)
+    edits = matching.edits_of(requests, task.__eq__, nodes=nodes) if place else []
+    if not place or not (edits or logged.commands):
+        return [], logged.commands
+    repository = Repository(place.top)
+    history = log.read(repository, since=top.started)
+    diffs = objects.diffs_of(repository, _following(history, edits), progress=None)
+    match = matching.match(requests.catalog, history, diffs, logged, edits, Clones(place.top))
+    links = ((commit, match.links.of(commit.sha).get(task)) for commit in reversed(history))
+    return [_as_linked(requests, commit, link) for commit, link in links if link], match.unmatched
+
+
+def _following(history: list[Commit], edits: list[Edit]) -> list[Commit]:
+    """Return the first commits that may have been made of some edits."""
+    if not edits:
+        return []
+    last = edits[-1].time + _COMMITTED_WITHIN
+    return [commit for commit in reversed(history) if commit.authored <= last][:_MOST_COMPARED]
+
+
+def _as_linked(requests: Requests, commit: Commit, link: Link) -> TaskCommit:
+    return TaskCommit(
+        sha=commit.sha,
+        subject=redact.current().text(commit.subject),
+        time=clock.iso(commit.authored),
+        confidence=link.confidence,
+        in_head=True,
+        request_time=_request_time(requests, max(link.events, key=lambda event: event.time)),
+    )
+
+
+def _as_logged(requests: Requests, command: Command) -> TaskCommit:
+    return TaskCommit(
+        sha=command.commit.sha,
+        subject=command.commit.subject,
+        time=clock.iso(command.commit.time),
+        confidence="exact" if command.commit.sha else "likely",
+        in_head=False,
+        request_time=_request_time(requests, Event(command.node, command.commit.time)),
+    )
+
+
+def _request_time(requests: Requests, event: Event) -> str | None:
+    request = request_at(requests, event.node, event.time)
+    return clock.iso(request.time) if request else None
