@@ -1,5 +1,6 @@
 """The commits that logged shell commands made, and the pull requests that they opened."""
 
+import functools
 import re
 from collections.abc import Iterator
 from zlib import crc32
@@ -100,6 +101,7 @@ def _texts(result: object) -> Iterator[str]:
             yield from _texts(part)
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def gist(subject: str) -> str:
     """Return a subject as it is compared, since shells and terminals alter quotes and spaces."""
     return _NOT_A_WORD.sub("", subject[:_LONGEST_SUBJECT]).lower() or subject.strip()

@@ -47,7 +47,7 @@ def changes(stretch: Stretch) -> Iterator[tuple[FileChange, Edit]]:
     for moment in stretch.moments:
         made = list(moment.changes)
         for call in moment.tools:
-            if call.kind == "shell" and not call.refusal:
+            if call.kind == "shell" and "<<" in call.exchange.subject and not call.refusal:
                 made += _written_by_shell(call, stretch.node.project)
         for change in made:
             if change.edit is not None:

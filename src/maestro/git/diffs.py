@@ -26,6 +26,12 @@ class FileDiff(Struct, array_like=True, gc=False):
     renamed_from: str = ""
     is_new: bool = False
 
+    @property
+    def names(self) -> list[str]:
+        """Return the file's name without its folder, and the one that it had, if that differs."""
+        name, before = self.path.rpartition("/")[2], self.renamed_from.rpartition("/")[2]
+        return [name] if before in ("", name) else [name, before]
+
 
 def read(repository: Repository, shas: Iterable[str]) -> Iterator[tuple[str, list[FileDiff]]]:
     """Yield each of some commits with its files, but for those with no patch."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -17,7 +18,7 @@ _LISTED_SHA = re.compile(r"^commit ([0-9a-f]{40,64})$", re.MULTILINE)
 _LISTED_SUBJECT = re.compile(r"^(?:\* |Date: .*\n\n {4})(.+)$", re.MULTILINE)
 
 
-class Commit(Struct, gc=False):
+class Commit(Struct, dict=True):
     """A commit. A rebase keeps ``authored`` and renews ``committed``."""
 
     sha: str
@@ -33,7 +34,7 @@ class Commit(Struct, gc=False):
         """Tell whether it joins several lines of history."""
         return len(self.parents) > 1
 
-    @property
+    @cached_property
     def pull_request(self) -> int | None:
         """Return the number of the pull request that its message says it merged."""
         found = (
@@ -50,12 +51,12 @@ class Commit(Struct, gc=False):
             return self.body.strip().partition("\n")[0]
         return _NUMBER_AT_END.sub("", self.subject)
 
-    @property
+    @cached_property
     def squashed_shas(self) -> list[str]:
         """Return the commits that ``git merge --squash`` listed in its message."""
         return _LISTED_SHA.findall(self.body) if "commit " in self.body else []
 
-    @property
+    @cached_property
     def squashed_subjects(self) -> list[str]:
         """Return the subjects that the commits which it squashed would have had."""
         if self.is_merge:

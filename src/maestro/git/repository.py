@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import IO
@@ -20,11 +19,15 @@ _OPTIONS = (
 )
 # Git sets these for its hooks, and they would stand in for the folder that we name.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_DIFF_OPTS")
-_CHUNK = 1 << 20
+_CHUNK = 1 << 16
 
 
 class GitError(MaestroError):
     """There is no ``git``, no repository, or no such revision."""
+
+
+def _as_input(lines: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(line) + b"\n" for line in lines)
 
 
 class Repository:
@@ -68,13 +71,19 @@ class Repository:
         Raises:
             GitError: It could not be started, or it failed.
         """
-        return b"".join(self.stream(*words, feed=feed))
+        with self._start(words, subprocess.PIPE, subprocess.PIPE) as process:
+            output, complaints = process.communicate(_as_input(feed))
+        if process.returncode:
+            raise self._failure(complaints)
+        return output
 
     def stream(self, *words: str, feed: Iterable[str] = ()) -> Iterator[bytes]:
         """Yield the output of a command in pieces, as ``run`` would return it whole."""
+        import tempfile
+
         # Files, since git would stall on a full pipe while we wait on another.
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
-            given.writelines(os.fsencode(line) + b"\n" for line in feed)
+            given.write(_as_input(feed))
             given.seek(0)
             with self._start(words, given, complaints) as process:
                 assert process.stdout is not None
@@ -82,10 +91,10 @@ class Repository:
                     yield piece
             if process.returncode:
                 complaints.seek(0)
-                raise self._failure(complaints.read().decode(errors="replace"))
+                raise self._failure(complaints.read())
 
     def _start(
-        self, words: tuple[str, ...], given: IO[bytes], complaints: IO[bytes]
+        self, words: tuple[str, ...], given: IO[bytes] | int, complaints: IO[bytes] | int
     ) -> "subprocess.Popen[bytes]":
         env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
         try:
@@ -99,7 +108,8 @@ class Repository:
         except OSError:
             raise GitError("the git program was not found: install it, or put it on PATH") from None
 
-    def _failure(self, complaints: str) -> GitError:
+    def _failure(self, said: bytes) -> GitError:
+        complaints = said.decode(errors="replace")
         if "not a git repository" in complaints:
             return GitError(f"{self.folder} is not in a git repository: run this inside one")
         causes = [line for line in complaints.splitlines() if line.startswith(("fatal", "error"))]

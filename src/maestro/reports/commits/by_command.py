@@ -64,6 +64,8 @@ class Commands:
             commit: Perhaps a squash. Go through a history oldest first, after ``link_made``.
             related: The tasks that something else ties to it, which a short subject needs.
         """
+        if not commit.squashed_subjects:
+            return
         named = [one for sha in commit.squashed_shas for one in self._with_sha(sha)]
         listed = [
             command

@@ -2,9 +2,12 @@
 
 import heapq
 import os
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from operator import attrgetter
+
+from msgspec import Struct
 
 from maestro import paths
 from maestro.derived import written
@@ -25,6 +28,7 @@ _LARGE_SHARE = 0.3
 _RECENT = 7 * 86_400_000
 _RENAMED_SHARE = 0.5  # of a file's lines, which must be alike for it to be one of another name
 _SECOND = 1000
+_time = attrgetter("time")
 
 
 class Edit:
@@ -51,49 +55,50 @@ class Edit:
         return None
 
 
-@dataclass
-class _Contribution:
+class _Contribution(Struct):
     """What one task wrote of one commit."""
 
     lines: int = 0
-    edits: list[Edit] = field(default_factory=list)
-    checkouts: set[str] = field(default_factory=set)
+    edits: list[Edit] = []
+    checkouts: set[str] = set()
 
 
 class Content:
-    """The edits that may have written a history.
+    """The edits, oldest first, that may have written a history.
 
     Attributes:
         checkouts: The folders in which its commits are known to have been written.
         other_names: For each commit and file, the names that edits wrote it under, if not its own.
     """
 
-    def __init__(self, edits: list[Edit], links: Links, clones: Clones) -> None:
-        self._links, self._clones = links, clones
+    def __init__(self, edits: list[Edit], diffs: Diffs, links: Links, clones: Clones) -> None:
+        self._diffs, self._links, self._clones = diffs, links, clones
         self.checkouts: set[str] = set()
         self.other_names: dict[tuple[str, str], set[str]] = defaultdict(set)
-        self._writers: dict[int, list[Edit]] = defaultdict(list)
+        committed = {name for files in diffs.values() for diff in files for name in diff.names}
+        self._by_name: dict[str, list[Edit]] = defaultdict(list)
+        self._never_committed: list[Edit] = []  # under their name: it may have changed first
         for edit in edits:
-            for line in edit.unclaimed:
-                self._writers[line].append(edit)
+            if edit.name in committed:
+                self._by_name[edit.name].append(edit)
+            else:
+                self._never_committed.append(edit)
 
     @staticmethod
     def tags(diffs: Diffs) -> Iterator[str]:
         """Yield what the edits behind some commits are looked up by."""
         for files in diffs.values():
             for diff in files:
-                yield paths.last_part(diff.path)
-                if diff.renamed_from:
-                    yield paths.last_part(diff.renamed_from)
+                yield from diff.names
                 if diff.is_new:  # it may have been written under another name
                     lines = fingerprints.distinctive(diff.added)
                     yield from written.line_tags(heapq.nsmallest(written.SAMPLED, lines))
 
-    def link(self, commit: Commit, files: list[FileDiff]) -> None:
+    def link(self, commit: Commit) -> None:
         """Link a commit to those who wrote enough of it. Go through a history oldest first."""
         contributions: dict[str, _Contribution] = defaultdict(_Contribution)
         total = 0
-        for diff in files:
+        for diff in self._diffs.get(commit.sha, ()):
             lines = fingerprints.distinctive(diff.added)
             total += len(lines)
             self._credit(commit, diff, lines, contributions)
@@ -111,41 +116,46 @@ class Content:
         """Give each line of a file to one edit, and use it up in all that wrote it before."""
         committers = self._links.of(commit.sha)
 
-        def precedence(edit: Edit) -> tuple[bool, bool, bool, int]:
+        def precedence(candidate: tuple[Edit, str | None]) -> tuple[bool, bool, bool, int]:
+            edit, checkout = candidate
             before_authoring = edit.time <= commit.authored + CLOCK_SLACK
-            same_path = edit.checkout_for(diff) is not None
-            return same_path, edit.task in committers, before_authoring, edit.time
+            return checkout is not None, edit.task in committers, before_authoring, edit.time
 
         remaining = lines.copy()
-        for edit in sorted(self._candidates(commit, diff, lines), key=precedence, reverse=True):
+        candidates = self._candidates(diff, lines, until=commit.committed + CLOCK_SLACK)
+        for edit, checkout in sorted(candidates, key=precedence, reverse=True):
             if credited := remaining & edit.unclaimed:
                 remaining -= credited
                 contribution = contributions[edit.task]
                 contribution.lines += len(credited)
                 contribution.edits.append(edit)
-                if (checkout := edit.checkout_for(diff)) is not None:
-                    contribution.checkouts.add(checkout)
-                else:
+                if checkout is None:
                     self.other_names[commit.sha, diff.path].add(edit.name)
-            edit.unclaimed -= lines
+                else:
+                    contribution.checkouts.add(checkout)
+            edit.unclaimed -= edit.unclaimed & lines
 
-    def _candidates(self, commit: Commit, diff: FileDiff, lines: set[int]) -> list[Edit]:
-        """Return the edits, made in time and in no other repository, that may be this file's."""
-        writers = {edit for line in lines & self._writers.keys() for edit in self._writers[line]}
-        found: list[Edit] = []
+    def _candidates(
+        self, diff: FileDiff, lines: set[int], until: int
+    ) -> Iterator[tuple[Edit, str | None]]:
+        """Yield the edits that may be this file's, each with its checkout if it has the same path."""
+        pools = [self._by_name[name] for name in diff.names]
+        if diff.is_new:
+            pools.append(self._never_committed)
+        in_time = (edit for pool in pools for edit in pool[: bisect_right(pool, until, key=_time)])
         elsewhere: dict[str, list[Edit]] = defaultdict(list)
-        for edit in writers:
-            if edit.time > commit.committed + CLOCK_SLACK or edit.unclaimed.isdisjoint(lines):
+        for edit in in_time:
+            if lines.isdisjoint(edit.unclaimed):
                 continue
-            checkout = edit.checkout_for(diff)
-            folder = os.path.dirname(edit.path) if checkout is None else checkout
-            if self._clones.relation(folder) is not Relation.OTHER:
-                (elsewhere[edit.path] if checkout is None else found).append(edit)
-        for edits in elsewhere.values():
+            if (checkout := edit.checkout_for(diff)) is None:
+                elsewhere[edit.path].append(edit)
+            elif self._clones.relation(checkout) is not Relation.OTHER:
+                yield edit, checkout
+        for path, edits in elsewhere.items():
             alike = set[int]().union(*(edit.unclaimed & lines for edit in edits))
-            if len(alike) >= max(_RENAMED_SHARE * len(lines), _FEWEST_LINES):
-                found += edits
-        return sorted(found, key=lambda edit: (edit.node, edit.path))
+            is_alike = len(alike) >= max(_RENAMED_SHARE * len(lines), _FEWEST_LINES)
+            if is_alike and self._clones.relation(os.path.dirname(path)) is not Relation.OTHER:
+                yield from ((edit, None) for edit in edits)
 
     def _is_enough(self, contribution: _Contribution, total: int, commit: Commit) -> bool:
         is_several = contribution.lines >= _FEWEST_LINES

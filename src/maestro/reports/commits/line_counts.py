@@ -2,8 +2,6 @@
 
 from collections import Counter, defaultdict, deque
 
-from maestro import paths
-from maestro.git.diffs import FileDiff
 from maestro.git.log import Commit
 from maestro.git.repository import Repository
 from maestro.reports.commits import objects
@@ -80,16 +78,12 @@ def _written_by_agents(history: list[Commit], diffs: Diffs, match: Match) -> dic
         tasks = match.links.of(commit.sha)
         for diff in diffs.get(commit.sha, ()) if tasks else ():
             file, rest = (commit.sha, diff.path), diff.added
-            names = [*_names(diff), *sorted(match.content.other_names.get(file, ()))]
+            names = [*diff.names, *sorted(match.content.other_names.get(file, ()))]
             for key in ((task, name) for task in tasks for name in names):
                 if key in stocks:
                     taken, rest = stocks[key].take(rest, by=commit.committed + CLOCK_SLACK)
                     found[file] += taken
     return found
-
-
-def _names(diff: FileDiff) -> list[str]:
-    return [paths.last_part(path) for path in (diff.path, diff.renamed_from) if path]
 
 
 def _surviving(

@@ -1,8 +1,9 @@
 """Which tasks went into which commits, and from when."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 from typing import NamedTuple, get_args
+
+from msgspec import Struct
 
 from maestro.reports.commits.report import Confidence, Evidence
 
@@ -17,8 +18,7 @@ class Event(NamedTuple):
     time: int
 
 
-@dataclass
-class Link:
+class Link(Struct):
     """What ties one task to one commit.
 
     Attributes:
@@ -27,9 +27,9 @@ class Link:
         events: The commands that committed it, and the edits that wrote it.
     """
 
-    evidence: set[Evidence] = field(default_factory=set)
-    times: list[int] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
+    evidence: set[Evidence] = set()
+    times: list[int] = []
+    events: list[Event] = []
 
     @property
     def strongest(self) -> Evidence:

@@ -144,7 +144,7 @@ def match(
     """
     links = Links()
     commands = Commands(logged.commands, links)
-    content = Content(edits, links, clones)
+    content = Content(edits, diffs, links, clones)
     named_by: dict[int | None, set[str]] = defaultdict(set)
     for pull_request in logged.pull_requests:
         named_by[pull_request.number].add(pull_request.task)
@@ -152,7 +152,7 @@ def match(
         commands.link_made(commit)
     for commit in reversed(history):
         commands.link_squashed(commit, named_by[commit.pull_request])
-        content.link(commit, diffs.get(commit.sha, []))
+        content.link(commit)
         commands.link_squashed(commit, set(links.of(commit.sha)))
         for task, link in list(links.of(commit.sha).items()):
             # A subject alone does not show that a task has left the other repository it is in.
