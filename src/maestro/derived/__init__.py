@@ -11,11 +11,12 @@ from typing import TypeVar
 
 from msgspec import msgpack
 
+from maestro import __version__
 from maestro.derived import freshness
 from maestro.errors import MaestroError
 from maestro.graph.workspace import Workspace
 from maestro.index import database, reading, text
-from maestro.index.packing import unpack
+from maestro.index.packing import pack, unpack
 from maestro.index.text import TextIndex
 from maestro.model import Notice
 
@@ -102,6 +103,36 @@ def remembered(
     if fresh:
         ask(space, store, [])
     return found | fresh
+
+
+def last_answer(
+    space: Workspace, name: str, basis: bytes, result: type[T], compute: Callable[[], T]
+) -> T:
+    """Answer a question about many nodes as the last time, if neither they nor its basis changed.
+
+    Args:
+        space: The work.
+        name: The question. One answer is kept for each.
+        basis: A digest of all else that the answer depends on.
+        result: The answer's type. All text in it must be redacted.
+        compute: Works it out.
+    """
+    basis += f" {space.index.identity()} {space.index.revision()} {__version__}".encode()
+
+    def load(texts: TextIndex) -> T | None:
+        data = texts.answer(name, basis)
+        return None if data is None else unpack(data, result)
+
+    def keep(texts: TextIndex) -> None:
+        with texts.writing():
+            if not freshness.is_ahead(texts, space) and not texts.unfinished():
+                texts.keep_answer(name, basis, pack(answer))
+
+    if (kept := ask(space, load)) is not None:
+        return kept
+    answer = compute()
+    ask(space, keep)
+    return answer
 
 
 def ask(space: Workspace, question: Callable[[TextIndex], T], nodes: list[str] | None = None) -> T:

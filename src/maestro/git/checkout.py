@@ -24,6 +24,10 @@ class Checkout(NamedTuple):
     main: str
     git_folder: str
 
+    def is_shallow(self) -> bool:
+        """Tell whether the repository lacks the start of its history."""
+        return os.path.exists(os.path.join(self.git_folder, "shallow"))
+
     def remote(self) -> str:
         """Return the URL of ``origin``, else of the first remote, without any password."""
         config = _read(os.path.join(self.git_folder, "config"))

@@ -2,9 +2,11 @@
 
 import os
 from enum import Enum, auto
+from functools import cached_property
 
 from maestro.git import checkout
-from maestro.git.repository import Repository
+from maestro.git.checkout import Checkout
+from maestro.git.repository import GitError, Repository
 
 
 class Relation(Enum):
@@ -21,7 +23,7 @@ class Clones:
     def __init__(self, top: str) -> None:
         self._top = os.path.realpath(top)
         self._ours = Repository(top)
-        own = checkout.find(self._top)
+        self._own = own = checkout.find(self._top)
         self._by_repository = {os.path.realpath(own.git_folder): Relation.SAME} if own else {}
         self._by_folder = {top: Relation.SAME, self._top: Relation.SAME}
 
@@ -43,14 +45,19 @@ class Clones:
             return Relation.UNKNOWN
         git_folder = os.path.realpath(found.git_folder)
         if git_folder not in self._by_repository:
-            self._by_repository[git_folder] = self._compare(Repository(found.top))
+            self._by_repository[git_folder] = self._compare(found)
         return self._by_repository[git_folder]
 
-    def _compare(self, theirs: Repository) -> Relation:
-        if not self._ours.first_commits or not theirs.first_commits:
+    @cached_property
+    def _first_commits(self) -> list[str]:
+        return self._ours.run("rev-list", "--max-parents=0", "HEAD", "--").decode().split()
+
+    def _compare(self, theirs: Checkout) -> Relation:
+        try:
+            if any(Repository(theirs.top).files(self._first_commits)):
+                return Relation.SAME
+        except GitError:
             return Relation.UNKNOWN
-        if self._ours.first_commits & theirs.first_commits:
-            return Relation.SAME
-        # The first commits of a shallow clone are only those at which it was cut off.
-        cut_off = self._ours.is_shallow() or theirs.is_shallow()
-        return Relation.UNKNOWN if cut_off else Relation.OTHER
+        # A shallow clone lacks the first commits.
+        is_cut_off = theirs.is_shallow() or (self._own and self._own.is_shallow())
+        return Relation.UNKNOWN if is_cut_off else Relation.OTHER

@@ -81,6 +81,11 @@ def read(repository: Repository, *, since: int = 0, most: int = 0) -> list[Commi
     return _log(repository, *words, "HEAD")
 
 
+def head(repository: Repository) -> str:
+    """Return the SHA of ``HEAD``, which is empty before the first commit."""
+    return repository.run("rev-parse", "--revs-only", "HEAD").decode().strip()
+
+
 def describe(repository: Repository, shas: Collection[str]) -> list[Commit]:
     """Return some commits, the latest first."""
     return _log(repository, "--no-walk", "--stdin", feed=shas) if shas else []

@@ -3,7 +3,6 @@
 import os
 import subprocess
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import IO
 
 from maestro.errors import MaestroError
@@ -52,18 +51,6 @@ class Repository:
         if shallow == "true":
             raise GitError("this is a shallow clone: get its history with git fetch --unshallow")
         return cls(os.path.normpath(os.path.join(os.path.realpath(folder), up)))
-
-    @cached_property
-    def first_commits(self) -> frozenset[str]:
-        """Return the commits with no parent, which every clone shares. Empty if git cannot tell."""
-        try:
-            return frozenset(self.run("rev-list", "--max-parents=0", "--all").decode().split())
-        except GitError:
-            return frozenset()
-
-    def is_shallow(self) -> bool:
-        """Tell whether it lacks the start of its history."""
-        return self.run("rev-parse", "--is-shallow-repository").strip() == b"true"
 
     def run(self, *words: str, feed: Iterable[str] = ()) -> bytes:
         """Run a command, with some lines as its input, and return its output.

@@ -35,6 +35,7 @@ _TABLES = (
         name TEXT NOT NULL, node INTEGER NOT NULL REFERENCES nodes ON DELETE CASCADE,
         basis TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (name, node)) WITHOUT ROWID""",
     "CREATE INDEX results_by_node ON results (node)",
+    "CREATE TABLE answers (name TEXT PRIMARY KEY, basis BLOB NOT NULL, data BLOB NOT NULL)",
     *words.TABLES,
 )
 
@@ -187,6 +188,7 @@ class TextIndex:
             query = "DELETE FROM nodes WHERE name = ? RETURNING id"
             for (node,) in self.db.execute(query, (name,)).fetchall():
                 self.db.execute("DELETE FROM records WHERE node = ?", (node,))
+                self.db.execute("DELETE FROM answers")
                 words.remove_others(self.db, node, 0, [])
 
     def start_over(self, spared: list[str]) -> None:
@@ -198,6 +200,7 @@ class TextIndex:
         self.db.execute("UPDATE nodes SET unfinished = 1")
         self.db.execute("DELETE FROM meta")
         self.db.execute("DELETE FROM results")
+        self.db.execute("DELETE FROM answers")
         words.remove_all(self.db)
 
     def records(
@@ -235,6 +238,16 @@ class TextIndex:
             "INSERT OR REPLACE INTO results SELECT ?1, id, ?3, ?4 FROM nodes WHERE name = ?2",
             ((name, *row) for row in rows),
         )
+
+    def answer(self, name: str, basis: bytes) -> bytes | None:
+        """Return the last answer to a question, if it was worked out on this basis."""
+        query = "SELECT data FROM answers WHERE name = ? AND basis = ?"
+        row = self.db.execute(query, (name, basis)).fetchone()
+        return row[0] if row else None
+
+    def keep_answer(self, name: str, basis: bytes, data: bytes) -> None:
+        """Keep an answer in place of the last to that question, until any node is removed."""
+        self.db.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", (name, basis, data))
 
     def scrub(self) -> bool:
         """Leave no trace of what was removed. False if another command keeps the journal open."""

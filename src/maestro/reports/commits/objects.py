@@ -1,5 +1,6 @@
 """The lines of commits and of files, asked of git once and then taken from the cache."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -15,20 +16,25 @@ from maestro.index import git_cache
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 Diffs = dict[str, list[FileDiff]]  # by the SHA of their commit
+_MOST_PROCESSES = 4
+_SMALLEST_BATCH, _LARGEST_BATCH = 100, 1000  # commits for one run of git
 
 
 def diffs_of(repository: Repository, commits: list[Commit], progress: Progress | None) -> Diffs:
     """Return what each of some commits added. A merge adds nothing."""
 
     def read(shas: list[str]) -> Iterator[tuple[str, list[FileDiff]]]:
-        found: Diffs = {sha: [] for sha in shas}
-        for done, (sha, files) in enumerate(diffs.read(repository, shas)):
-            found[sha] = files
-            if progress:
-                progress(done, len(shas))
-        if progress:
-            progress(len(shas), len(shas))
-        yield from found.items()
+        from concurrent.futures import ThreadPoolExecutor
+
+        processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
+        size = min(max(len(shas) // processes + 1, _SMALLEST_BATCH), _LARGEST_BATCH)
+        batches = [shas[start : start + size] for start in range(0, len(shas), size)]
+        with ThreadPoolExecutor(processes) as pool:
+            read_batches = pool.map(lambda batch: dict(diffs.read(repository, batch)), batches)
+            for done, (batch, found) in enumerate(zip(batches, read_batches, strict=True), 1):
+                yield from ((sha, found.get(sha, [])) for sha in batch)
+                if progress:
+                    progress(done, len(batches))
 
     return _cached([commit.sha for commit in commits if not commit.is_merge], list[FileDiff], read)
 

@@ -76,7 +76,8 @@ def delivered_by(space: Workspace, node: str) -> Delivered:
         [command for command in whole.commands if command.node in nodes],
         [one for one in whole.pull_requests if one.node in nodes],
     )
-    found, unmatched = [], logged.commands
+    found: list[TaskCommit] = []
+    unmatched = logged.commands
     with contextlib.suppress(GitError):
         found, unmatched = _in_repository(requests, task, nodes, logged)
     # An amended commit is logged again, and only its last form counts.

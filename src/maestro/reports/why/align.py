@@ -92,6 +92,8 @@ class _Pairing:
         for (new_above, old_above), (new_below, old_below) in pairwise([top, *in_order, bottom]):
             if new_below - new_above > 1 and old_below - old_above > 1:
                 old_gap, new_gap = range(old_above + 1, old_below), range(new_above + 1, new_below)
+                if self.taken.issuperset(old_gap):
+                    continue
                 self.pair_stretch(old_gap, new_gap, depth + 1)
 
     def find_anchors(self, olds: range, news: range) -> list[_Anchor]:
@@ -116,6 +118,8 @@ class _Pairing:
                         break
                     sides_reached_from[new, old] += 1
                     new, old = new + step, old + step
+        if not sides_reached_from:
+            return
         options_of_new = Counter(new for new, _ in sides_reached_from)
         options_of_old = Counter(old for _, old in sides_reached_from)
         for (new, old), sides in sides_reached_from.most_common():

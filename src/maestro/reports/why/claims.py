@@ -74,6 +74,10 @@ class _Witness:
     def edits_by(self, time: int) -> int:
         return bisect_right(self._times, time)
 
+    def latest_edit_by(self, time: int) -> int:
+        count = self.edits_by(time)
+        return self._times[count - 1] if count else 0
+
     @cached_property
     def states(self) -> dict[int, Replay]:
         deadlines = (time for version in self._versions for time in version.deadlines)
@@ -111,15 +115,27 @@ class Claims:
 
     def weigh(self, histories: list[tuple[History, Kinship]]) -> None:
         """Let some histories claim lines."""
-        for history, kinship in histories:
-            witness = _Witness(history, kinship, self._turn, self._versions)
-            if kinship is Kinship.OTHER_FILE:
-                for version in self._versions:
+        witnesses = [_Witness(*pair, self._turn, self._versions) for pair in histories]
+        accepted = {one for one in witnesses if one.kinship >= Kinship.SAME_REPOSITORY}
+        for version in self._versions:
+            # The latest edits are the likeliest, and once they have said all, the rest are spared.
+            latest_edits = {one: one.latest_edit_by(version.deadlines[-1]) for one in witnesses}
+            for witness in sorted(witnesses, key=latest_edits.__getitem__, reverse=True):
+                if self._is_settled(version, after=latest_edits[witness]):
+                    break
+                if witness.kinship is Kinship.OTHER_FILE:
                     self._hear_of_copies(witness, version)
-                continue
-            accepted = [self._hear(witness, version) for version in self._versions]
-            if any(accepted) or kinship >= Kinship.SAME_REPOSITORY:
-                self.edits += len(history.edits)
+                elif self._hear(witness, version):
+                    accepted.add(witness)
+        self.edits += sum(len(witness.history.edits) for witness in accepted)
+
+    def _is_settled(self, version: FileVersion, after: int) -> bool:
+        """Tell whether no edit from before some time could take a line of a commit."""
+        claims = (self.by_line.get(now) for now in version.places)
+        return version.commit is not None and all(
+            claim and claim.sure and after < claim.change.time <= version.deadlines[0]
+            for claim in claims
+        )
 
     def _hear(self, witness: _Witness, version: FileVersion) -> bool:
         """Take a witness's claims on one version, and tell whether it is about this file at all."""
