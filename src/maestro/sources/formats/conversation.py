@@ -110,8 +110,12 @@ class Conversation:
 
     def at(self, time: Any) -> None:
         """Move to a time, in milliseconds or ISO 8601. Without one, stay at the node's latest."""
-        self.time = moment(time) or self.node.ended
-        touch(self.node, self.time)
+        node = self.node
+        if type(time) is int and 0 < node.ended <= time < clock.LATEST:  # nearly always, so quickly
+            self.time = node.ended = time
+        else:
+            self.time = moment(time) or node.ended
+            touch(node, self.time)
 
     @property
     def turn(self) -> tuple[str, str]:
@@ -197,7 +201,7 @@ class Conversation:
             rank=COPY if self.is_copy else FIRST_HAND,
             kind=kind,
         )
-        self.progress.waiting[id_] = (key, self._planned_changes(kind, args))
+        self.progress.waiting[id_] = (key, self._planned_changes(kind, args) if args else [])
         if kind == "delegate":
             label, agent, task = tool_arguments.delegation(args)
             self.facts.edges.append(
@@ -281,8 +285,8 @@ class Conversation:
 
     def hide_copied_agent(self) -> None:
         """Leave a sub-agent out of trees if a fork copied it and it has done nothing since."""
-        ranks = {step.rank for step in self.facts.steps.values()}
-        self.node.hidden = bool(self.node.parent) and ranks == {COPY}
+        if self.node.parent:
+            self.node.hidden = {step.rank for step in self.facts.steps.values()} == {COPY}
 
 
 def moment(time: Any) -> int:

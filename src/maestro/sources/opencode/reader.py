@@ -6,7 +6,7 @@ from typing import Any
 
 from maestro.model import NANO, Facts, Step, as_text
 from maestro.sources.formats.conversation import Conversation, Kinds, Outcome, moment
-from maestro.sources.formats.facts_builder import note
+from maestro.sources.formats.facts_builder import elapsed, note
 from maestro.sources.formats.line_reader import MISSHAPEN
 from maestro.sources.formats.lines import loads
 from maestro.sources.formats.usage import Usage, count, usage_of
@@ -83,13 +83,23 @@ class OpenCodeReader:
         if message.role == "user":
             self._user_parts(parts)
         elif message.role == "assistant":
-            # In Kilo, a message that ran a sub-agent has the child's cost inside its own.
-            costs = [part.cost or 0 for part in parts if part.type == "step-finish"]
-            message.cost = sum(costs) if costs else message.cost
-            was_answered = any(part.type == "step-start" for part in parts)
-            self._assistant(message, parts, was_answered)
+            was_answered, responded = False, 0
+            for part in parts:
+                if part.type == "step-start":
+                    was_answered = True
+                elif part.type == "step-finish":
+                    message.cost = part.cost  # Kilo adds a sub-agent's cost to the message's
+                elif part.type == "tool":  # a message is completed only once its tools are
+                    responded = part.state.time.start
+            self._assistant(message, parts, was_answered, responded)
 
     def _parts(self, encoded: list[bytes]) -> list[Part]:
+        try:
+            return list(map(rows.PART.decode, encoded))
+        except MISSHAPEN:
+            return self._sound_parts(encoded)
+
+    def _sound_parts(self, encoded: list[bytes]) -> list[Part]:
         parts = []
         for data in encoded:
             try:
@@ -130,7 +140,8 @@ class OpenCodeReader:
         if (kind, message.time.created) in self._read_in_version_1:
             step = talk.facts.steps.get(_key(message))
         elif kind == "assistant":
-            step = self._assistant(message, message.content, bool(message.content))
+            content = message.content
+            step = self._assistant(message, content, bool(content), message.time.streamed)
         elif kind == "compaction":
             step = self._call(message, aside=True)
             talk.compacted(loads(message.summary), automatic=message.reason != "manual")
@@ -168,7 +179,10 @@ class OpenCodeReader:
         step.inferred = True
         return step
 
-    def _assistant(self, message: Message, parts: list[Part], was_answered: bool) -> Step | None:
+    def _assistant(
+        self, message: Message, parts: list[Part], was_answered: bool, responded: int
+    ) -> Step | None:
+        """Read a reply, given whether the model began to answer and, if known, when it ended."""
         talk, times = self.talk, message.time
         is_summary = bytes(message.summary) == b"true"
         step = self._call(message, aside=is_summary)
@@ -184,7 +198,7 @@ class OpenCodeReader:
         if message.error:
             talk.say("error", _error_text(message.error))
         if step:
-            step.duration = max(_end_of_response(message, parts) - times.created, 0)
+            step.duration = elapsed(times.created, responded or times.completed)
         talk.at(times.completed)
         return step
 
@@ -228,12 +242,6 @@ def _key(message: Message) -> str:
     """Name a call by what a fork leaves unchanged, which its id is not."""
     tokens = message.tokens or Tokens()
     return f"opencode/{message.time.created}/{_model(message)}/{tokens.input}+{tokens.output}"
-
-
-def _end_of_response(message: Message, parts: list[Part]) -> int:
-    """Return when the model had finished. A message is completed only once its tools are."""
-    last_tool = max((part.state.time.start for part in parts if part.type == "tool"), default=0)
-    return moment(message.time.streamed or last_tool or message.time.completed)
 
 
 def _diff(metadata: Metadata) -> Any:

@@ -1,15 +1,17 @@
 """The JSON of OpenCode's messages and parts, as far as it is read."""
 
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct, field
 
+from maestro import clock
 from maestro.sources.formats import lines
 from maestro.sources.formats.line_reader import Count
 from maestro.sources.formats.usage import Usage
 
 T = TypeVar("T")
+Time = Annotated[int, msgspec.Meta(ge=0, lt=clock.LATEST)]
 _NOTHING = Raw(b"null")
 
 
@@ -41,11 +43,11 @@ class Tokens(Struct, frozen=True, gc=False):
 class Times(Struct, frozen=True, gc=False):
     """When a message or a tool began and ended, by the names of both versions."""
 
-    created: int = 0
-    streamed: int = 0
-    completed: int = 0
-    start: int = 0
-    end: int = 0
+    created: Time = 0
+    streamed: Time = 0
+    completed: Time = 0
+    start: Time = 0
+    end: Time = 0
 
 
 class Metadata(Struct, frozen=True, gc=False):
