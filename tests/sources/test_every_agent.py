@@ -1,7 +1,9 @@
 """The same work, saved in each agent's layout, gives the same answers."""
 
 import shutil
+import subprocess
 import sys
+import time
 from collections.abc import Callable
 from itertools import count
 from typing import NamedTuple
@@ -208,6 +210,31 @@ def test_a_recorded_command_gets_the_sessions_that_it_started(layout, home, cli,
     cli.start("run", "--", sys.executable, "-c", program).communicate()
     (task,) = cli.json("wsession", "list")["sessions"]
     assert sorted(node["own"]["calls"] for node in cli.nodes(task["id"]).values()) == [0, 1]
+
+
+@layouts("results")
+def test_a_commit_is_put_down_to_the_session_that_made_it(layout, home, project, cli):
+    def git(*words):
+        who = ("-c", "user.name=Sample", "-c", "user.email=sample@example.com")
+        return subprocess.check_output(["git", *who, *words], text=True)
+
+    git("init", "-q")
+    story = Story(home, time.time() - 9)
+    session = story.session().ask("Add a ramp").write("ramp.py", RAMP)
+    git("add", "ramp.py")
+    printed = git("commit", "-m", "Add a ramp")
+    session.reply("", Tool("run", ("git commit -m 'Add a ramp'",), output=printed)).reply()
+    layout.save(home, story)
+    (commit,) = cli.json("commits")["commits"]
+    assert [one["confidence"] for one in commit["sessions"]] == ["exact"]
+
+
+@layouts("tokens")
+def test_the_parts_of_a_profile_add_up_to_the_cost(layout, home, cli):
+    saved(layout, home)
+    parts = cli.json("profile")["parts"]
+    assert sum(parts.values()) == pytest.approx(cli.totals()["cost_usd"])
+    assert bool(parts["tool_results"]) == ("estimates" not in layout.has)
 
 
 MOVES = st.lists(

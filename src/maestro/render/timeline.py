@@ -92,7 +92,8 @@ def _heading(crumb: Breadcrumb, room: int) -> str:
     if crumb.usage != "none":
         tokens = sum(n for name, n in crumb.token_count.items() if name != "cache_write_1h")
         doubt = "~" if crumb.usage == "estimated" else ""
-        about += [crumb.model_used, f"{doubt}{count(tokens)} tokens", money(crumb.cost)]
+        amount = "unknown" if doubt and not tokens else doubt + count(tokens)
+        about += [crumb.model_used, f"{amount} tokens", money(crumb.cost)]
     time = when(crumb.timestamp, form="%H:%M:%S")
     return paint(fit(f"{time} {' · '.join(about)}", room), "dim")
 

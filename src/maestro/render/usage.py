@@ -18,7 +18,8 @@ def usage(report: UsageReport) -> Iterator[str]:
 
     def row(name: str, totals: Totals, style: str = "") -> list[Cell]:
         split = (totals.input, totals.cache_read, totals.cache_write) if wide else ()
-        counts = map(count, (*split, totals.output))
+        is_unknown = totals.estimated_calls and not totals.total
+        counts = ("-" if is_unknown else count(figure) for figure in (*split, totals.output))
         cells = (name, f"{totals.calls:,}", *counts, figures.tokens(totals), figures.cost(totals))
         return [Cell(text, style) for text in cells]
 

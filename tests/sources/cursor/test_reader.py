@@ -13,7 +13,9 @@ def test_usage_is_unknown_and_not_nothing(home, cli):
 
 def test_reports_say_what_cannot_be_known(home, cli):
     cursor.save(home, kiln(home))
-    assert "unknown tokens" in cli("wsession", "list")
+    for command in (["wsession", "list"], ["wsession", "timeline"], ["usage"]):
+        assert "unknown" in cli(*command)
+        assert not {"0", "~0"} & set(cli(*command).split())
     assert "cannot be seen" in cli.warnings("failures")
 
 

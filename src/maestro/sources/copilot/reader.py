@@ -17,6 +17,7 @@ from maestro.sources.formats.conversation_lines import ConversationReader, Curso
 from maestro.sources.formats.usage import Usage, count, share, usage_in, usage_of
 
 _USAGE = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens")
+_EARLY_COMPACTION_USAGE = ("input", "output", "cachedInput")
 _EXIT_STATUS = re.compile(r"with exit code (-?\d{1,9})>\s*\Z")
 _SHORTEST_UNIQUE_ID = 20  # local model servers number their responses
 _TITLE = re.compile(r"^name: *(.*(?:\n +.*)*)", re.MULTILINE)
@@ -126,7 +127,8 @@ class CopilotReader(ConversationReader[State]):
         """Count a compaction, which has no usage record and is in no total."""
         if fields := data.get("compactionTokensUsed"):
             model = fields.get("model") or data.get("model") or self.state.model
-            usage = usage_in(fields, _USAGE, cache_in_input=True)
+            names = _USAGE if "inputTokens" in fields else _EARLY_COMPACTION_USAGE
+            usage = usage_in(fields, names, cache_in_input=True)
             self.talk.call(row_id, model, usage, aside=True).duration = count(
                 fields.get("duration")
             )

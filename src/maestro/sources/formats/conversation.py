@@ -209,7 +209,6 @@ class Conversation:
             )
         if self.text:
             self._builder.describe(tool, id_, args, turn)
-            tool.text.subject = tool_arguments.rare_subject(args) or tool.text.subject
 
     def _planned_changes(self, kind: ToolKind, args: Any) -> list[FileChange]:
         if kind == "read":

@@ -4,7 +4,6 @@ from typing import Any
 
 from maestro.model import Edit, FileChange
 from maestro.sources.formats import patches
-from maestro.sources.formats.tool_calls import subject_of
 
 _PATH = ("path", "filePath", "file_path", "target_file")
 _CONTENT = ("content", "contents", "file_text")
@@ -14,11 +13,6 @@ _EVERYWHERE = ("replaceAll", "replace_all", "change_all")
 _PATCH = ("patchText", "patch", "input")
 _TASK = ("prompt", "task", "instructions", "message")
 _AGENT = ("subagent_type", "agent_type", "agent")
-# What a call is about, by the names that ``subject_of`` does not know. The plural ones are lists.
-_RARE_SUBJECTS = (
-    *("commands", "files", "queries", "requests"),
-    *("regex", "search_term", "glob_pattern", "task", "instructions", "patchText"),
-)
 
 
 def _first(args: Any, names: tuple[str, ...]) -> str | None:
@@ -33,14 +27,6 @@ def _first(args: Any, names: tuple[str, ...]) -> str | None:
 def path_in(args: Any) -> str:
     """Return the file that a tool is asked to read or change."""
     return _first(args, _PATH) or ""
-
-
-def rare_subject(args: Any) -> str:
-    """Return what a call is about if an uncommon argument says so; a line for each of several."""
-    for name in _RARE_SUBJECTS if isinstance(args, dict) else ():
-        if value := args.get(name):
-            return "\n".join(map(subject_of, value if isinstance(value, list) else [value]))
-    return ""
 
 
 def delegation(args: Any) -> tuple[str, str, str]:

@@ -8,6 +8,8 @@ from maestro.model import Refusal, as_text
 # The arguments that say most about a call, best first.
 _TELLING_ARGUMENTS = (
     "pattern",
+    "regex",
+    "glob_pattern",
     "command",
     "cmd",
     "file_path",
@@ -17,13 +19,17 @@ _TELLING_ARGUMENTS = (
     "path",
     "dir_path",
     "query",
+    "search_term",
     "url",
     "description",
     "skill",
     "subject",
     "prompt",
     "message",
+    "task",
+    "instructions",
 )
+_LISTING_ARGUMENTS = ("commands", "files", "queries", "requests", "patchText")  # each names several
 _SHELL_FLAGS = ("-c", "-lc", "-ic", "-command")
 _PATCHED_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (.+?)(?:\n|\\n\W|$)")
 
@@ -53,6 +59,9 @@ def subject_of(args: Any) -> str:
     for name in _TELLING_ARGUMENTS:
         if value := args.get(name):
             return command_line(value)
+    for name in _LISTING_ARGUMENTS:
+        if value := args.get(name):
+            return "\n".join(map(subject_of, value if isinstance(value, list) else [value]))
     return as_text(args or None)
 
 

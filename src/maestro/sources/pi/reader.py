@@ -41,6 +41,8 @@ class PiReader(ConversationReader[State]):
         """Tell what a row says."""
         kind, talk = as_text(row.get("type")), self.talk
         if not self.state.session:
+            if kind not in ("session", "message"):  # its kin may put a row before the header
+                return
             self._start(row if kind == "session" else {})
         talk.enter(self.state.session)
         talk.at(row.get("timestamp"))
