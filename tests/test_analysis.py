@@ -79,3 +79,11 @@ def test_info_sets_the_root_against_everything(home, cli):
     assert (report["root_totals"]["total"], report["totals"]["total"]) == (0, 1040)
     assert len(report["jobs"][0]["dependencies"]) == 2
     assert "Shop" in cli("info", root)
+
+
+def test_tool_calls_are_summed_up_and_tokens_have_a_note(home):
+    calls = (tool("shell", {}), tool("shell", {}, '{"exit_status": 2}', id="c2"))
+    root = chat(home / "main.chat", turn("Go", "Ok"), *calls, 'function_call: {"name": "wait"}')
+    summary = msgspec.to_builtins(analysis.chat_tool_calls(root).summary)
+    assert summary == {"calls": 3, "successes": 1, "failures": 1, "unanswered": 1}
+    assert "counted once" in analysis.chat_tokens(root).note

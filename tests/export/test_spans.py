@@ -2,6 +2,7 @@ import json
 from collections import Counter
 
 from tests.support.scout import diamond
+from tests.support.traces import shop
 
 
 def exported(cli, *args):
@@ -60,3 +61,12 @@ def test_a_failed_span_has_an_error_type(task, cli):
     spans = exported(cli)
     assert {span["about"].get("error.type") for span in spans if span["status"]} == {"tool_error"}
     assert not [span for span in spans if "error.type" in span["about"] and not span["status"]]
+
+
+def test_calls_and_tools_last_as_long_as_they_did(data, cli):
+    shop().save(data)
+    seconds = {
+        span["name"]: (int(span["endTimeUnixNano"]) - int(span["startTimeUnixNano"])) / 1e9
+        for span in exported(cli)
+    }
+    assert (seconds["chat gpt-4.1"], seconds["execute_tool ask"]) == (1, 7)

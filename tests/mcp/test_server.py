@@ -85,3 +85,13 @@ def test_pages_fit_a_context_and_lose_nothing(home, project):
         f"echo {n}" for n in range(200)
     ]
     assert "".join(m["content"] for page in texts for m in page["messages"]) == long
+
+
+def test_the_analysts_method_is_offered_as_a_prompt():
+    async def conversation(client, call):
+        assert [prompt.name for prompt in (await client.list_prompts()).prompts] == ["analyst"]
+        return await client.get_prompt("analyst", {"target": "71545a13"})
+
+    method = talk(conversation).messages[0].content.text
+    assert "71545a13" in method
+    assert method.index("message_index") < method.index("message_content")

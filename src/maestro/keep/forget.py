@@ -4,8 +4,10 @@ import contextlib
 import os
 import re
 import shutil
+from collections.abc import Collection
+from typing import Protocol, runtime_checkable
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from maestro import clock, paths, sources
 from maestro.breadcrumbs import storage
@@ -17,9 +19,19 @@ from maestro.index.removal import remove_units
 from maestro.keep.share import DRAFTS
 from maestro.model import Notice, Outline, Report
 from maestro.reports import archived
+from maestro.sources import registry
+from maestro.sources.api import Unit
 from maestro.sources.bundle import archive_folder
 
 _BREADCRUMB_FOLDERS = 3  # the depth's, "breadcrumbs", and the session's
+
+
+@runtime_checkable
+class Eraser(Protocol):
+    """A source of our own files that can take some work out of one."""
+
+    def erase(self, unit: Unit, node_ids: Collection[str]) -> None:
+        """Write a unit anew without some nodes."""
 
 
 class Forgotten(Struct):
@@ -39,6 +51,7 @@ class ForgetReport(Report):
         index_entries: The logs whose figures and prompts leave the index.
         logs: Agents' own files, which stay and are read again.
         nodes: The ids of the sessions and of all below them.
+        trimmed: Files of ours that hold other work too, and are written anew without this.
         removed: Whether it has been done.
         team_sessions: How many sessions were deleted from a team's database, if one was named.
     """
@@ -50,6 +63,7 @@ class ForgetReport(Report):
     nodes: list[str]
     removed: bool = False
     team_sessions: int | None = None
+    trimmed: list[str] = field(default_factory=list)
 
 
 def limit_of(older_than: str) -> int:
@@ -146,12 +160,20 @@ def _plan_file(
             report.files.append(unit.path if unit else outline.path)
         elif unit:
             report.logs.append(outline.path)
+    elif unit and _eraser(unit):
+        report.index_entries.append(outline.path)  # what remains of it is read again
+        report.trimmed.append(unit.path)
     elif not traits.is_archive:
         said = "it holds other sessions too, so it stays in the index"
         report.warnings.append(Notice(said, outline.path))
     elif target is not None and unit:
         whole = short_id(outline.nodes[0].id)
         raise TargetError(f"{target} is archived as a part of task {whole}: forget that")
+
+
+def _eraser(unit: Unit) -> Eraser | None:
+    source = registry.installed().get(unit.source)
+    return source if isinstance(source, Eraser) and sources.traits(unit.source).is_ours else None
 
 
 def _may_exist(path: str) -> bool:
@@ -186,9 +208,13 @@ def carry_out(space: Workspace, report: ForgetReport) -> ForgetReport:
     Raises:
         MaestroError: A file cannot be removed. The index still has the work, for another try.
     """
-    for path in report.files:
+    units = {unit.path: unit for unit in space.units.values() if unit.path in report.trimmed}
+    for path in (*units, *report.files):
         try:
-            _remove(path)
+            if path in units and (eraser := _eraser(units[path])):
+                eraser.erase(units[path], set(report.nodes))
+            else:
+                _remove(path)
         except OSError as error:
             raise MaestroError(
                 f"{error.filename or path}: {error.strerror}, so it was not removed: "

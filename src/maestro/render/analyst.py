@@ -4,11 +4,16 @@ import os
 from collections.abc import Iterator
 
 from maestro.graph.catalog import short_id
+from maestro.graph.totals import Totals
 from maestro.render import figures
 from maestro.render.figures import plural
 from maestro.render.sessions import summary
 from maestro.render.terminal import Cell, columns, fit, paint, table, tilde, wrap
 from maestro.reports import analyst
+
+_ID_WIDTH = 12
+_TOOL_WIDTH = 18
+_GIST_WIDTH = 24  # where an exception follows it
 
 
 def _file(path: str) -> str:
@@ -17,10 +22,11 @@ def _file(path: str) -> str:
 
 def message_index(report: analyst.MessageIndex) -> Iterator[str]:
     """Draw each file's messages."""
-    file = None
+    last_path = None
     for message in report.messages:
         path, _, index = message.id.rpartition("#")
-        if file != (file := path):
+        if path != last_path:
+            last_path = path
             yield _file(path)
         lead = f"{'#' + index:>5} {message.lineage_id[:8]} {fit(message.role, 20):<20} "
         yield paint(lead, "dim") + fit(message.fingerprint, columns() - len(lead))
@@ -44,76 +50,80 @@ def chat_overview(report: analyst.ChatOverview) -> Iterator[str]:
         yield from ("", paint("Jobs", "bold"))
     for job in report.jobs:
         yield _file(job.path or job.id)
-        status = job.status or "status unknown" if job.found else "not found"
+        status = (job.status or "status unknown") if job.found else "not found"
         counts = f"logs {len(job.logs)}, dependencies {len(job.dependencies)}"
         yield from wrap(f"workflow {job.workflow}, task {job.task}, {status}, {counts}", "  ")
     yield from ("", paint("Tokens", "bold"))
-    rows = (
-        [
-            name,
-            *(f"{n:,}" for n in (t.calls, t.total - t.output, t.output, t.total)),
-            figures.cost(t),
-        ]
-        for name, t in (("Root alone", report.root_totals), ("Everything traced", report.totals))
-    )
+    named = (("Root alone", report.root_totals), ("Everything traced", report.totals))
+    rows = ([name, *_counts(one), f"{one.total:,}", figures.cost(one)] for name, one in named)
     yield from table(("", ">CALLS", ">PROMPT", ">COMPLETION", ">TOTAL", ">COST"), rows)
     yield f"{plural(report.trace_records, 'trace record')}, {plural(len(report.edges), 'link')}"
     yield from figures.footnotes(report.totals)
 
 
-def _calls(calls: list[analyst.PairedCall]) -> Iterator[str]:
-    def row(call: analyst.PairedCall) -> list[Cell]:
-        ended = {
-            True: "ok",
-            None: "no output",
-            False: f"exit {call.exit_status}" if call.exit_status else "failed",
-        }
-        about = " → ".join(
-            filter(None, (fit(call.about, 24) if call.exception else call.about, call.exception))
-        )
-        where = f"{fit(short_id(call.node), 12)}#{call.position}"
-        outcome = Cell(ended[call.success], "red" * (call.success is False))
-        return [Cell(where, "dim"), Cell(fit(call.tool, 18)), outcome, Cell(about)]
+def _counts(totals: Totals) -> list[str]:
+    """Return calls, prompt tokens and completion tokens."""
+    return [f"{count:,}" for count in (totals.calls, totals.total - totals.output, totals.output)]
 
-    return table(("WHERE", "TOOL", "OUTCOME", "ABOUT"), map(row, calls), flexible=3)
+
+def _calls(calls: list[analyst.PairedCall]) -> Iterator[str]:
+    return table(("WHERE", "TOOL", "OUTCOME", "ABOUT"), map(_call_row, calls), flexible=3)
+
+
+def _call_row(call: analyst.PairedCall) -> list[Cell]:
+    about = call.about
+    if call.exception:
+        about = f"{fit(about, _GIST_WIDTH)} → {call.exception}" if about else call.exception
+    where = f"{fit(short_id(call.node), _ID_WIDTH)}#{call.position}"
+    return [Cell(where, "dim"), Cell(fit(call.tool, _TOOL_WIDTH)), _outcome(call), Cell(about)]
+
+
+def _outcome(call: analyst.PairedCall) -> Cell:
+    if call.success is None:
+        return Cell("no output")
+    if call.success:
+        return Cell("ok")
+    return Cell(f"exit {call.exit_status}" if call.exit_status else "failed", "red")
 
 
 def chat_tool_calls(report: analyst.ChatToolCalls) -> Iterator[str]:
-    """Draw each tool call, then the counts by tool."""
+    """Draw each tool call, then the counts by tool and by outcome."""
     if not report.calls:
         yield "No tool calls."
         return
     counts = ([name, f"{n.calls:,}", f"{n.failures:,}"] for name, n in report.by_tool.items())
-    yield from (*_calls(report.calls), "", *table(("TOOL", ">CALLS", ">FAILED"), counts))
+    yield from (*_calls(report.calls), "", *table(("TOOL", ">CALLS", ">FAILED"), counts), "")
+    ended = report.summary
+    said = (
+        f"{plural(ended.calls, 'call')}: {ended.successes:,} succeeded, {ended.failures:,} failed"
+    )
+    yield f"{said}, {ended.unanswered:,} with no output" if ended.unanswered else said
 
 
 def chat_tokens(report: analyst.ChatTokens) -> Iterator[str]:
     """Draw tokens by file."""
     named = [*((tilde(row.file), row.totals) for row in report.files), ("Total", report.totals)]
-    rows = (
-        [name, f"{t.calls:,}", f"{t.total - t.output:,}", f"{t.output:,}", figures.cost(t)]
-        for name, t in named
-    )
+    rows = ([name, *_counts(one), figures.cost(one)] for name, one in named)
     yield from table(("FILE", ">CALLS", ">PROMPT", ">COMPLETION", ">COST"), rows, paths=True)
-    yield from ("", *wrap(report.method, style="dim"), *figures.footnotes(report.totals))
+    yield from ("", *wrap(report.note, style="dim"), *figures.footnotes(report.totals))
 
 
 def chat_agents(report: analyst.ChatAgents) -> Iterator[str]:
     """Draw each delegation."""
-    rows = [
-        [
-            fit(short_id(one.source), 12),
-            ": ".join(filter(None, (one.agent, one.task))),
-            one.outcome,
-            "no record"
-            if one.totals is None
-            else "shared " * one.shared + figures.tokens(one.totals),
-            "" if one.totals is None else figures.cost(one.totals),
-        ]
-        for one in report.delegations
-    ]
+    if not report.delegations:
+        yield "No delegations."
+        return
     heads = ("FROM", "ASKED", "OUTCOME", ">TOKENS", ">COST")
-    yield from table(heads, rows, flexible=1) if rows else ["No delegations."]
+    yield from table(heads, map(_delegation_row, report.delegations), flexible=1)
+
+
+def _delegation_row(one: analyst.Delegation) -> list[str]:
+    asked = ": ".join(filter(None, (one.agent, one.task)))
+    start = [fit(short_id(one.source), _ID_WIDTH), asked, one.outcome]
+    if one.totals is None:
+        return [*start, "no record", ""]
+    tokens = figures.tokens(one.totals)
+    return [*start, f"shared {tokens}" if one.shared else tokens, figures.cost(one.totals)]
 
 
 def chat_report(report: analyst.ChatReport) -> Iterator[str]:
@@ -128,5 +138,6 @@ def chat_report(report: analyst.ChatReport) -> Iterator[str]:
     yield ", ".join(plural(number, noun) for noun, number in sizes.items())
     yield summary(report.totals)
     for title, calls in (("First tool calls", report.tool_calls), ("Failures", report.failures)):
-        yield from ("", paint(title, "bold"), *_calls(calls)) if calls else ()
+        if calls:
+            yield from ("", paint(title, "bold"), *_calls(calls))
     yield from figures.footnotes(report.totals)

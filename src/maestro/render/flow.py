@@ -16,10 +16,15 @@ from maestro.errors import MaestroError, MissingExtraError, UsageError
 from maestro.render import figures
 from maestro.render.terminal import Cell, fit, paint, table
 from maestro.render.tree import kind_of
-from maestro.reports.prov import ProvNode, ProvReport, tree, visible_edges
+from maestro.reports.prov import ProvEdge, ProvNode, ProvReport, tree, visible_edges
 
 MAX_PLOTTED = 1000
 _HEAT = ("#fffaf2", "#ffedd0", "#fed7a3", "#fdb873", "#f9964b")
+_INK = "#1f2430"
+_CAPTION_WIDTH = 110  # characters, as the three below
+_BOX_WIDTH = 30
+_LONGEST_LABEL = 56
+_LONGEST_MERMAID_LABEL = 48
 _LINES = {"import": "dashed", "log": "dotted"}
 
 
@@ -43,28 +48,29 @@ class Arrow(NamedTuple):
 
 def layout(report: ProvReport) -> tuple[list[Box], list[Arrow]]:
     """Number the visible nodes in the tree's order, and turn their links into arrows."""
-    branches, priced = list(tree(report)), not report.totals.unpriced_calls
-    weights = [
-        (b.node.component.cost_usd or 0) if priced else b.node.component.total for b in branches
-    ]
+    branches = list(tree(report))
+    own = [branch.node.component for branch in branches]
+    weights = [one.total if report.totals.unpriced_calls else one.cost_usd or 0 for one in own]
     whole, most = sum(weights) or 1, max(weights) or 1
     boxes = [
         Box(
-            n,
-            kind_of(b.node, bool(b.edge and b.edge.kind == "call")),
-            b.node,
-            w / whole,
-            _HEAT[round(w / most * 4)],
+            number=number,
+            kind=kind_of(branch.node, called=bool(branch.edge and branch.edge.kind == "call")),
+            node=branch.node,
+            share=weight / whole,
+            heat=_HEAT[round(weight / most * (len(_HEAT) - 1))],
         )
-        for n, (b, w) in enumerate(zip(branches, weights, strict=True), 1)
+        for number, (branch, weight) in enumerate(zip(branches, weights, strict=True), 1)
     ]
     numbers = {box.node.id: box.number for box in boxes}
-    arrows = [
-        Arrow(*(numbers[e.start], numbers[e.end])[:: 1 if e.kind == "log" else -1], e.kind)  # type: ignore[call-arg,arg-type]
-        for edges in visible_edges(report).values()
-        for e in edges
-    ]
+    arrows = [_arrow(edge, numbers) for edges in visible_edges(report).values() for edge in edges]
     return boxes, sorted(arrows, key=lambda arrow: (arrow.end, arrow.start))
+
+
+def _arrow(edge: ProvEdge, numbers: dict[str, int]) -> Arrow:
+    """Turn a link around, as it points from the consumer. Only a job itself produces its log."""
+    upper, lower = numbers[edge.start], numbers[edge.end]
+    return Arrow(upper, lower, edge.kind) if edge.kind == "log" else Arrow(lower, upper, edge.kind)
 
 
 def text(report: ProvReport, component: bool = False) -> Iterator[str]:
@@ -72,19 +78,21 @@ def text(report: ProvReport, component: bool = False) -> Iterator[str]:
     boxes, arrows = layout(report)
     digits = len(str(len(boxes)))
 
+    def tag(number: int) -> str:
+        return f"[{number:>{digits}}]"
+
     def row(box: Box) -> list[Cell]:
-        totals = box.node.component if component else box.node.aggregate
-        cells = (
-            box.kind,
-            "(missing) " * (box.node.status == "missing") + box.node.label,
-            figures.tokens(totals),
-            figures.cost(totals),
-        )
-        return [Cell("", lead=paint(f"[{box.number:>{digits}}]", "cyan")), *map(Cell, cells)]
+        node = box.node
+        totals = node.component if component else node.aggregate
+        label = f"(missing) {node.label}" if node.status == "missing" else node.label
+        cells = (box.kind, label, figures.tokens(totals), figures.cost(totals))
+        return [Cell("", lead=paint(tag(box.number), "cyan")), *map(Cell, cells)]
 
     yield from table(("", "KIND", "NODE", ">TOKENS", ">COST"), map(row, boxes), flexible=2)
-    yield from [""] * bool(arrows)
-    yield from (f"[{a.start:>{digits}}] --{a.kind:-<10}--> [{a.end:>{digits}}]" for a in arrows)
+    if arrows:
+        yield ""
+    for arrow in arrows:
+        yield f"{tag(arrow.start)} --{arrow.kind:-<10}--> {tag(arrow.end)}"
     yield from figures.footnotes(report.totals)
 
 
@@ -103,47 +111,59 @@ def _escape(words: str) -> str:
     return html.escape(words).replace("\\", "\\\\").replace("\ufffe", "").replace("\uffff", "")
 
 
-def _font(words: str, size: int, colour: str = "#1f2430", bold: bool = False) -> str:
+def _font(words: str, size: int, colour: str = _INK, bold: bool = False) -> str:
     lines = "<BR/>".join(map(_escape, words.split("\n"))) or " "
-    return (
-        f'<FONT POINT-SIZE="{size}" COLOR="{colour}">{f"<B>{lines}</B>" if bold else lines}</FONT>'
-    )
+    content = f"<B>{lines}</B>" if bold else lines
+    return f'<FONT POINT-SIZE="{size}" COLOR="{colour}">{content}</FONT>'
 
 
 def dot(report: ProvReport) -> str:
     """Write the graph for Graphviz."""
     boxes, arrows = layout(report)
-    measure = "tokens" if report.totals.unpriced_calls else "cost"
-    caption = " ".join(figures.notes(report.totals)[::-1])
-    key = f"Figures take in all that is behind a node. The darker it is, the more {measure} it has of its own."
-    small_print = "\n".join(textwrap.wrap(key, 110) + textwrap.wrap(caption, 110))
     lines = [
         "digraph maestro {",
         '  graph [rankdir=LR, pad=0.3, nodesep=0.25, ranksep=0.45, fontname="Helvetica", bgcolor=white];',
-        f"  label=<{_font(chr(10) + small_print, 10, '#6b7280')}>;",
+        f"  label=<{_dot_caption(report)}>;",
         '  node [shape=box, style="rounded,filled", color="#c9ccd4", margin="0.16,0.08", fontname="Helvetica"];',
         '  edge [color="#8b91a0", fontcolor="#7b8190", fontsize=10, fontname="Helvetica", arrowsize=0.7];',
+        *map(_dot_node, boxes),
+        *map(_dot_edge, arrows),
+        "}",
     ]
-    for box in boxes:
-        headline, small = _figures(box)
-        failed = box.node.aggregate.tool_failures
-        rows = [
-            _font(box.kind.upper(), 8, "#5b6170"),
-            _font("\n".join(textwrap.wrap(fit(box.node.label, 56), 30)), 12),
-            _font(headline, 17, bold=True),
-            _font(small, 9, "#4b5160")
-            + (_font(f"  {failed} failed", 9, "#b91c1c", True) if failed else ""),
-        ]
-        cells = "".join(f"<TR><TD>{row}</TD></TR>" for row in rows)
-        root = ', color="#1f2430", penwidth=1.6' * (box.number == 1)
-        label = f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1">{cells}</TABLE>>'
-        lines.append(
-            f'  n{box.number} [id="n{box.number}", fillcolor="{box.heat}"{root}, label={label}];'
-        )
-    for arrow in arrows:
-        style = f'label=" {arrow.kind} ", style={_LINES.get(arrow.kind, "solid")}'
-        lines.append(f"  n{arrow.start} -> n{arrow.end} [{style}];")
-    return "\n".join([*lines, "}\n"])
+    return "\n".join(lines) + "\n"
+
+
+def _dot_caption(report: ProvReport) -> str:
+    measure = "tokens" if report.totals.unpriced_calls else "cost"
+    key = (
+        "Figures take in all that is behind a node. "
+        f"The darker it is, the more {measure} it has of its own."
+    )
+    notes = " ".join(reversed(figures.notes(report.totals)))
+    lines = ["", *textwrap.wrap(key, _CAPTION_WIDTH), *textwrap.wrap(notes, _CAPTION_WIDTH)]
+    return _font("\n".join(lines), size=10, colour="#6b7280")
+
+
+def _dot_node(box: Box) -> str:
+    headline, small = _figures(box)
+    small_print = _font(small, size=9, colour="#4b5160")
+    if failed := box.node.aggregate.tool_failures:
+        small_print += _font(f"  {failed} failed", size=9, colour="#b91c1c", bold=True)
+    rows = [
+        _font(box.kind.upper(), size=8, colour="#5b6170"),
+        _font("\n".join(textwrap.wrap(fit(box.node.label, _LONGEST_LABEL), _BOX_WIDTH)), size=12),
+        _font(headline, size=17, bold=True),
+        small_print,
+    ]
+    cells = "".join(f"<TR><TD>{row}</TD></TR>" for row in rows)
+    label = f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1">{cells}</TABLE>>'
+    frame = f', color="{_INK}", penwidth=1.6' if box.number == 1 else ""
+    return f'  n{box.number} [id="n{box.number}", fillcolor="{box.heat}"{frame}, label={label}];'
+
+
+def _dot_edge(arrow: Arrow) -> str:
+    style = _LINES.get(arrow.kind, "solid")
+    return f'  n{arrow.start} -> n{arrow.end} [label=" {arrow.kind} ", style={style}];'
 
 
 def mermaid(report: ProvReport) -> Iterator[str]:
@@ -156,10 +176,12 @@ def mermaid(report: ProvReport) -> Iterator[str]:
     yield "flowchart LR"
     for box in boxes:
         headline, small = map(safe, _figures(box))
-        yield f'  n{box.number}["{box.kind} {safe(fit(box.node.label, 48))}<br/><b>{headline}</b><br/>{small}"]'
+        title = f"{box.kind} {safe(fit(box.node.label, _LONGEST_MERMAID_LABEL))}"
+        yield f'  n{box.number}["{title}<br/><b>{headline}</b><br/>{small}"]'
     for arrow in arrows:
-        yield f"  n{arrow.start} {'-.->' if arrow.kind in _LINES else '-->'}|{arrow.kind}| n{arrow.end}"
-    yield from (f"  style n{box.number} fill:{box.heat},color:#1f2430" for box in boxes)
+        line = "-.->" if arrow.kind in _LINES else "-->"
+        yield f"  n{arrow.start} {line}|{arrow.kind}| n{arrow.end}"
+    yield from (f"  style n{box.number} fill:{box.heat},color:{_INK}" for box in boxes)
 
 
 def picture(report: ProvReport, path: str) -> bytes:
@@ -176,7 +198,7 @@ def picture(report: ProvReport, path: str) -> bytes:
         raise MaestroError(
             f"{size:,} nodes are too many to plot (the limit is {MAX_PLOTTED:,}): use --dot"
         )
-    options = ["-Gdpi=160", "-Gsize=50,50"] * (form == "png")
+    options = ["-Gdpi=160", "-Gsize=50,50"] if form == "png" else []
     if program := shutil.which("dot"):
         source = dot(report).encode()
         done = subprocess.run(

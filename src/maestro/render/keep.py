@@ -108,6 +108,9 @@ def forget(report: ForgetReport, in_team_database: bool) -> Iterator[str]:
     if in_team_database:
         yield "  all that the team database holds of this, whoever pushed it"
     yield from _paths(report.files)
+    if report.trimmed:
+        yield "and takes this work out of:"
+        yield from _paths(report.trimmed)
     if report.logs:
         yield ""
         yield from wrap("Agents' own files stay, and are read again for as long as they exist:")

@@ -10,7 +10,7 @@ from maestro.render.terminal import Cell, columns, fit, one_line, paint, table, 
 from maestro.reports.prov import Branch, Call, ProvNode, ProvReport, tree
 
 _DEEPEST = 7  # levels that are drawn; deeper ones are numbered
-_KIND_STYLES = {"session": "cyan", "agent": "green", "chat": "blue", "job": "yellow"}
+_KIND_STYLES = {"session": "cyan", "agent": "blue", "chat": "green", "job": "yellow"}
 
 
 def kind_of(node: ProvNode, called: bool) -> str:
@@ -31,9 +31,14 @@ def draw(report: ProvReport, component: bool = False, long: bool = False) -> Ite
     yield ""
     branches = list(tree(report))
     rows = [_row(branch, lead, past, component) for branch, lead, past in _leads(branches)]
-    heads = ("OWN CALLS ONLY" if component else "", ">CALLS", ">TOKENS", ">COST", ">FAILED")
-    used = 5 if report.totals.tool_failures else 4
-    lines = table(heads[:used], (row[:used] for row in rows))
+    heads = ["OWN CALLS ONLY" if component else "", ">CALLS", ">TOKENS", ">COST", ">FAILED"]
+    if not report.totals.tool_failures:
+        heads, rows = heads[:-1], [row[:-1] for row in rows]
+    if long:
+        heads[2:2] = [">PROMPT", ">COMPLETION"]
+        for branch, row in zip(branches, rows, strict=True):
+            row[2:2] = _prompt_and_completion(branch.node, component, row[1].style)
+    lines = table(heads, rows)
     yield next(lines)
     for branch, line in zip(branches, lines, strict=True):
         # A full path is worth more than the alignment, so it is never cut.
@@ -76,6 +81,11 @@ def _row(branch: Branch, lead: str, past: bool, component: bool) -> list[Cell]:
     if node.inherited.calls and edge and not component and not past:
         cells[0] = Cell(node.label, style, lead + paint(f"({_share(node)} inherited) ", "dim"))
     return [*cells, figures.failures(totals)]
+
+
+def _prompt_and_completion(node: ProvNode, component: bool, style: str) -> list[Cell]:
+    totals = node.component if component else node.aggregate
+    return [Cell(count(tokens), style) for tokens in (totals.total - totals.output, totals.output)]
 
 
 def _share(node: ProvNode) -> str:

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from maestro import sources
 from maestro.sources.otlp import SOURCE
 from tests.support.logs import Codex
 from tests.support.scout import diamond
@@ -243,12 +242,27 @@ def test_our_own_exports_read_back_with_the_same_totals(home, task, data, tmp_pa
     assert [cli.json(*view)["rows"] for view in views[1:]] == before[1:]
 
 
-def test_one_task_can_be_erased_from_a_file_of_several(data, cli):
-    shop("A private matter").save(data)
-    path = shop("Stays").save(data)
+@pytest.mark.parametrize("files", [1, 3, 40])
+def test_forget_takes_one_task_out_of_files_that_hold_others(data, cli, files):
+    private = shop("A private matter")
+    private.call(id=False, at=(1.1, 1.9), scope="client", more={"input.value": "private"})
+    (data / "otlp").mkdir(parents=True)
+    for number, request in enumerate([*private.requests(), *shop("Stays").requests()]):
+        with open(data / f"otlp/{number % files}.jsonl", "a") as file:
+            print(json.dumps(request), file=file)
     listed = {one["label"]: one["id"] for one in cli.json("wsession", "list")["sessions"]}
-    [unit] = sources.discover([])
-    SOURCE.erase(unit, [listed["A private matter"]])
-    assert "private" not in path.read_text()
+    cli("forget", listed["A private matter"], "--yes")
     assert tasks(cli) == ["Stays"]
     assert SHOP.items() <= cli.totals().items()
+    assert not [path for path in data.rglob("*.*") if b"private" in path.read_bytes()]
+
+
+def test_a_traced_task_can_be_shared_and_archived(data, tmp_path, cli):
+    path = shop().save(data)
+    before = tree(cli)
+    cli("share", "-o", tmp_path / "task.zip")
+    assert tree(cli, tmp_path / "task.zip") == before
+    cli("archive")
+    path.unlink()
+    assert tree(cli) == before
+    assert cli.json("search", "price")["count"]

@@ -172,3 +172,13 @@ def test_a_failed_job_is_a_failure_with_its_cause(home, cli, info, answer):
     chat(path, projection("A/b/c.chat", answer)) if answer else path.unlink()
     for scope in (path, "--all"):
         assert [one["cause"] for one in cli.json("failures", scope)["failures"]] == ["oven is cold"]
+
+
+def test_the_long_tree_has_prompt_and_completion_with_yellow_jobs_and_green_chats(home, cli):
+    root = diamond(home)
+    [stock] = (line for line in cli("prov", root, "--long").splitlines() if "Shop/stock a" in line)
+    assert stock.partition("Shop/stock a")[2].split()[:4] == ["1", "400", "10", "410"]
+    os.environ["FORCE_COLOR"] = "1"
+    drawn = cli("prov", root)
+    assert "\x1b[33mjob" in drawn
+    assert "\x1b[32mchat" in drawn

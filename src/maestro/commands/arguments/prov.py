@@ -9,7 +9,7 @@ def add(commands: Commands) -> None:
     prov.target()
     prov.flag("-c", "--component", help="show each node's own calls, not all behind it")
     prov.flag("-e", "--evidence", help="list every counted call and where it was seen")
-    prov.flag("-l", "--long", help="give full paths")
+    prov.flag("-l", "--long", help="give full paths, and prompt and completion tokens")
     prov.pictures()
     prov.roots()
     prov.database()

@@ -52,7 +52,8 @@ class Tree:
     """Finds the agent that each span belongs to.
 
     Attributes:
-        spans: Each span once, though it may have been sent twice, in order of starting.
+        as_sent: The spans, of which some may have been sent twice.
+        spans: Each span once, in order of starting.
         kinds: What each stands for.
         owners: The agent that each is or belongs to.
         agents: By id, each after its parent.
@@ -60,7 +61,8 @@ class Tree:
 
     def __init__(self, spans: Iterable[Span]) -> None:
         self._by_id: dict[tuple[str, str], Span] = {}
-        for span in spans:
+        self.as_sent = list(spans)
+        for span in self.as_sent:
             self._by_id.setdefault((span.trace, span.id), span)
         self.spans = sorted(self._by_id.values(), key=lambda s: (s.start, -s.end, s.trace, s.id))
         self.kinds = {span: conventions.kind(span) for span in self.spans}
@@ -77,6 +79,10 @@ class Tree:
     def parent(self, span: Span) -> Span | None:
         """Return a span's parent, if that has arrived."""
         return self._by_id.get((span.trace, span.parent))
+
+    def original(self, span: Span) -> Span:
+        """Return the first that was sent with a span's id."""
+        return self._by_id[span.trace, span.id]
 
     def of_kind(self, kind: Kind) -> list[Span]:
         """Return the spans of a kind, in order of starting."""

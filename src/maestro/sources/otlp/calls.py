@@ -128,21 +128,21 @@ def find(tree: Tree) -> list[Call]:
 def _pair_by_likeness(calls: list[Call]) -> list[Call]:
     """Join calls that share no id, but ran at one time with the same model and tokens."""
     pairs = []
-    running: list[Call] = []
+    running: dict[str, list[Call]] = defaultdict(list)  # by scope
     for call in calls:
         first = call.sightings[0].span
-        running = [other for other in running if other.sightings[0].span.end >= first.start]
-        for other in running:
-            if _may_be_one(call, other) and (doubt := _doubt(call, other)):
-                pairs.append((doubt, call, other))
-        running.append(call)
+        for scope in sorted(running.keys() - {first.scope}):
+            running[scope] = [c for c in running[scope] if c.sightings[0].span.end >= first.start]
+            doubts = ((_doubt(call, other), other) for other in running[scope])
+            pairs += [(doubt, call, other) for doubt, other in doubts if doubt]
+        running[first.scope].append(call)
     joined_to: dict[Call, Call] = {}
     for _, later, earlier in sorted(pairs, key=lambda pair: pair[0]):
         while later in joined_to:
             later = joined_to[later]
         while earlier in joined_to:
             earlier = joined_to[earlier]
-        if _may_be_one(later, earlier):  # still, with all that each has been joined to
+        if _may_be_one(later, earlier):  # with all that each has been joined to by now
             earlier.sightings += later.sightings
             joined_to[later] = earlier
     return [call for call in calls if call not in joined_to]
@@ -169,15 +169,16 @@ def _doubt(call: Call, other: Call) -> tuple[bool, int] | None:
 
 
 def _agree(a: Sighting, b: Sighting) -> bool:
-    if a.span.trace != b.span.trace and a.span.resource != b.span.resource:
-        return False
-    # One may have the model as it was asked for, and the other with its provider or its date.
-    if not any(one in other or other in one for one in a.models for other in b.models):
-        return False
     if a.usage and b.usage:
-        same_tokens = (a.usage.input, a.usage.output) == (b.usage.input, b.usage.output)
-        return same_tokens or bool(a.id and a.id == b.id)
-    return a.span.failed == b.span.failed and (_covers(a.span, b.span) or _covers(b.span, a.span))
+        same_tokens = a.usage.input == b.usage.input and a.usage.output == b.usage.output
+        if not same_tokens and not (a.id and a.id == b.id):
+            return False
+    elif a.span.failed != b.span.failed or not (_covers(a.span, b.span) or _covers(b.span, a.span)):
+        return False
+    same_process = a.span.trace == b.span.trace or a.span.resource == b.span.resource
+    # One may have the model as it was asked for, and the other with its provider or its date.
+    same_model = any(one in other or other in one for one in a.models for other in b.models)
+    return same_process and same_model
 
 
 def _covers(outer: Span, inner: Span) -> bool:

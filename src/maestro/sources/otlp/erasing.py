@@ -9,7 +9,7 @@ import zstandard
 
 from maestro import paths
 from maestro.sources.api import Unit
-from maestro.sources.otlp import reader, spans
+from maestro.sources.otlp import files, spans, work
 from maestro.sources.otlp.work import Work
 
 
@@ -19,7 +19,8 @@ def erase(unit: Unit, node_ids: Collection[str]) -> None:
     Raises:
         OSError: It cannot be read or replaced.
     """
-    doomed = _spans_of(reader.work_around(unit), node_ids)
+    # Read once for a whole group: its other files may have been trimmed already.
+    doomed = _spans_of(work.shared(*files.group_of(unit)), node_ids)
     requests = [_without(request, doomed) for request in spans.requests(unit.path, [])]
     data = msgspec.json.Encoder().encode_lines(requests)
     if unit.path.endswith(".gz"):
@@ -30,18 +31,18 @@ def erase(unit: Unit, node_ids: Collection[str]) -> None:
         file.write(data)
 
 
-def _spans_of(work: Work, node_ids: Collection[str]) -> set[tuple[str, str]]:
+def _spans_of(group: Work, node_ids: Collection[str]) -> set[tuple[str, str]]:
     """Return the spans below some nodes, the copies of their calls, and the spans around them."""
-    owners = work.tree.owners
-    agents = work.tree.agents.values()
+    owners = group.tree.owners
+    agents = group.tree.agents.values()
     doomed = {agent for agent in agents if any(one.id in node_ids for one in agent.line())}
     # A run that is no node of its own goes with its agents: its spans repeat their words.
-    kept = {one for agent in work.periods if agent not in doomed for one in agent.line()}
+    kept = {one for agent in group.periods if agent not in doomed for one in agent.line()}
     emptied = {one for agent in doomed for one in agent.line()} - kept
     doomed.update(agent for agent in agents if agent.line()[-1] in emptied)
-    found = [span for span in work.tree.spans if owners[span] in doomed]
+    found = [span for span in group.tree.spans if owners[span] in doomed]
     found += (
-        one.span for call in work.calls if call.main.owner in doomed for one in call.sightings
+        one.span for call in group.calls if call.main.owner in doomed for one in call.sightings
     )
     return {(span.trace, span.id) for span in found}
 

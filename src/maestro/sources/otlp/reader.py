@@ -27,19 +27,13 @@ from maestro.sources.otlp.tools import ToolUse
 from maestro.sources.otlp.work import Request, Work
 
 _SMALLEST_CACHED_PROMPT = 1024  # tokens; providers cache no shorter one
-# Emitters that never give cache figures. Others leave them out only when they are 0.
-_BLIND_TO_CACHE = ("opentelemetry.instrumentation.openai_v2", "opentelemetry.util.genai.handler")
+# Emitters that leave a cache figure out only when it is 0. Others do so when they do not know it.
+_OMITS_ZEROS = ("pydantic-ai",)
 _CACHE_UNKNOWN = (
     "some spans do not say how much input was cached, so the cost of those calls is an upper "
     "bound, unless Maestro recorded them too"
 )
 _CACHE_EXCEEDS_INPUT = "some spans have more cached tokens than input, which was taken as uncached"
-
-
-def work_around(unit: Unit) -> Work:
-    """Return the work in a file and in those that share a run with it."""
-    group, fingerprint = files.group_of(unit)
-    return work.shared(group, fingerprint) if len(group) > 1 else Work(group)
 
 
 def read(unit: Unit, text: bool) -> Facts:
@@ -48,7 +42,9 @@ def read(unit: Unit, text: bool) -> Facts:
     Raises:
         OSError: It cannot be read.
     """
-    return _Reader(work_around(unit), unit.path, text).read()
+    group, fingerprint = files.group_of(unit)
+    around = work.shared(group, fingerprint) if len(group) > 1 else Work(group)
+    return _Reader(around, unit.path, text).read()
 
 
 class _Reader(FactsBuilder):
@@ -70,9 +66,9 @@ class _Reader(FactsBuilder):
                 self._add_call(event)
             else:
                 self._add_tool(event)
-        for agent in self.work.periods:
+        for agent in self.work.agents_by_file[self.path]:
+            self._node_of(agent)
             if agent.span.file == self.path:
-                self._node_of(agent)
                 self._add_failure(agent)
         self.facts.messages.sort(key=lambda message: message.time)
         self.facts.began = min((node.started for node in self.facts.nodes.values()), default=0)
@@ -96,7 +92,7 @@ class _Reader(FactsBuilder):
             node.status = "failed"
         if conventions.is_ours(span):
             self._restore(node, span)
-        elif agent not in self.work.tasks:
+        elif node.parent or agent not in self.work.tasks:  # else its request names the task
             node.label = agent.name or self._label_of_run(agent)
         if parent and not conventions.is_ours(span):
             use = self.work.tools.by_span.get(agent.via) if agent.via else None
@@ -108,7 +104,7 @@ class _Reader(FactsBuilder):
 
     def _label_of_run(self, run: Agent) -> str:
         """Name a run by its service. One whose agents were asked something is named by that."""
-        if any(self.work.parent(agent) is run for agent in self.work.tasks):
+        if run in self.work.askers:
             return ""
         return f"Run of {_service(run.span) or 'a program'}"
 
@@ -177,8 +173,9 @@ class _Reader(FactsBuilder):
         if step.input < 0:
             step.input = usage.input
             note(self.facts, _CACHE_EXCEEDS_INPUT)
-        is_blind = all(one.span.scope in _BLIND_TO_CACHE for one in call.sightings)
-        if is_blind and usage.cache_read is None and usage.input >= _SMALLEST_CACHED_PROMPT:
+        knows_cache = usage.cache_read is not None or usage.cache_write is not None
+        knows_cache = knows_cache or any(one.span.scope in _OMITS_ZEROS for one in call.sightings)
+        if not knows_cache and usage.output and usage.input >= _SMALLEST_CACHED_PROMPT:
             note(self.facts, _CACHE_UNKNOWN)
 
     def _add_tool(self, use: ToolUse) -> None:

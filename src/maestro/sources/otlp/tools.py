@@ -14,6 +14,7 @@ from maestro.sources.otlp.messages import Part
 from maestro.sources.otlp.spans import Span
 
 _SHORTEST_ID = 20  # that names one tool call only. Breadcrumbs draw the same line.
+_MOST_OPEN = 200  # of one agent. Older ones that still have no result will get none.
 # A program names its own tools, so only the customary names tell a kind.
 _NAMES: dict[ToolKind, str] = {
     "read": "read read_?file view_?file read_?text_?file cat",
@@ -86,7 +87,7 @@ class ToolUses:
                     result.value,
                     result.failed,
                 )
-        self._open[owner] = [use for use in self._open[owner] if not use.ended]
+        self._open[owner] = [use for use in self._open[owner] if not use.ended][-_MOST_OPEN:]
         for number, part in enumerate(part for part in outputs if part.role == "call"):
             key = part.id if len(part.id) >= _SHORTEST_ID else f"{call.key}/{number}/{part.id}"
             use = ToolUse(key, part.id, part.name, owner, part.value)

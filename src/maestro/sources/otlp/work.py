@@ -36,7 +36,9 @@ class Work:
         tools: All tool calls.
         delegations: Those of them that started an agent.
         tasks: What each agent was first asked.
+        askers: The parents of those agents.
         periods: When each agent that did something began and ended. Only those become nodes.
+        agents_by_file: Those of which each file has any span, and so perhaps some words.
     """
 
     def __init__(self, files: tuple[str, ...]) -> None:
@@ -52,6 +54,8 @@ class Work:
         self._drop_needless_runs()
         started_by = (agent.via for agent in self.periods if agent.via)
         self.delegations = {self.tools.by_span[span] for span in started_by}
+        self.askers = {agent.parent for agent in self.tasks}
+        self.agents_by_file = self._agents_by_file()
 
     def _load(self, path: str, has_company: bool) -> list[Span]:
         try:
@@ -127,6 +131,19 @@ class Work:
         for run in [agent for agent in self.periods if agent.is_run and agent not in busy]:
             if children[run] == 1 or run.span.resource.get(SESSION):
                 del self.periods[run]
+
+    def _agents_by_file(self) -> dict[str, dict[Agent, None]]:
+        owners = self.tree.owners | {
+            one.span: call.main.owner for call in self.calls for one in call.sightings
+        }
+        first_in_trace = {agent.span.trace: agent for agent in reversed(self.periods)}
+        found: dict[str, dict[Agent, None]] = defaultdict(dict)
+        for span in self.tree.as_sent:
+            line = owners[self.tree.original(span)].line()
+            above = (agent for agent in line if agent in self.periods)
+            if agent := next(above, first_in_trace.get(span.trace)):
+                found[span.file][agent] = None
+        return found
 
     def parent(self, agent: Agent) -> Agent | None:
         """Return the agent above one, among those that become nodes."""

@@ -1,0 +1,96 @@
+"""Who asked whom for what, and what came of it."""
+
+from collections import Counter, defaultdict
+
+from msgspec import Struct
+
+from maestro.graph.messages import Corpus
+from maestro.graph.task_graph import Graph
+from maestro.graph.totals import Totals, totals
+from maestro.index import sums
+from maestro.model import Edge, Report, Tally
+from maestro.reports.analyst.tool_calls import PairedCall, paired_calls
+
+_LONGEST_TASK = 300
+_OUTCOMES = {True: "success", False: "failure", None: "unknown"}
+_SUCCESS_BY_STATUS = {"completed": True, "failed": False}
+
+
+class Delegation(Struct):
+    """One agent asking another.
+
+    ``totals`` is what the delegates caused, and None if nothing is on record. It is ``shared`` if
+    other delegations went to the same conversation.
+    """
+
+    source: str
+    file: str | None
+    call_id: str | None
+    tool: str | None
+    agent: str | None
+    task: str
+    position: int | None
+    output_position: int | None
+    outcome: str  # success, failure or unknown
+    delegates: list[str]
+    totals: Totals | None
+    shared: bool
+
+
+class ChatAgents(Report):
+    """Every delegation behind a target."""
+
+    delegations: list[Delegation]
+
+
+def chat_agents(corpus: Corpus) -> ChatAgents:
+    """List each delegation with its outcome and cost."""
+    graph, calls = corpus.graph, paired_calls(corpus)
+    # One tool call can start several agents.
+    by_call: dict[tuple[str, str], list[Edge]] = defaultdict(list)
+    for id_ in graph.nodes:
+        for edge in graph.catalog.delegations.get(id_, ()):
+            if edge.via in calls or edge.end in graph.nodes:
+                by_call[id_, edge.via or edge.end].append(edge)
+    rows = [_delegation(graph, edges, calls.get(edges[0].via)) for edges in by_call.values()]
+    uses = Counter(delegate for row in rows for delegate in row.delegates)
+    for row in rows:
+        row.shared = any(uses[delegate] > 1 for delegate in row.delegates)
+    return ChatAgents(rows, warnings=corpus.warnings())
+
+
+def _delegation(graph: Graph, edges: list[Edge], call: PairedCall | None) -> Delegation:
+    delegates = list(dict.fromkeys(edge.end for edge in edges if edge.end in graph.nodes))
+    recorded = [id_ for id_ in delegates if not graph.nodes[id_].absent]
+    edge = edges[0]
+    agent, task, success = edge.agent, edge.task or edge.label, None
+    if delegates:  # the first of them fills in what the caller's log does not say
+        first = graph.nodes[delegates[0]]
+        agent, success = agent or first.agent, _SUCCESS_BY_STATUS.get(first.status)
+        if not task and not first.receipt:
+            task = graph.catalog.label(first.id)
+    return Delegation(
+        source=edge.start,
+        file=call.file if call else None,
+        call_id=call.id if call else None,
+        tool=call.tool if call else None,
+        agent=agent or None,
+        task=task[:_LONGEST_TASK],
+        position=call.position if call else None,
+        output_position=call.output_position if call else None,
+        outcome=_OUTCOMES[call.success if call else success],
+        delegates=delegates,
+        totals=totals(_caused_by(graph, recorded)) if recorded else None,
+        shared=False,
+    )
+
+
+def _caused_by(graph: Graph, delegates: list[str]) -> Tally:
+    receipts = [id_ for id_ in delegates if graph.nodes[id_].receipt]
+    if len(delegates) == 1 and not receipts:
+        figures = graph.figures[delegates[0]]
+        return sums.less(figures.aggregate, figures.inherited)
+    ids = {id_ for delegate in delegates for id_ in graph.caused(delegate)}
+    receipted = {key for receipt in receipts for key in graph.held.get(receipt, ())}
+    steps = (step for step in graph.steps.values() if step.node in ids or step.key in receipted)
+    return sums.tally(steps, (tool for tool in graph.tools.values() if tool.node in ids))
