@@ -1,5 +1,6 @@
 """Commits, and what their messages say of pull requests and squashed commits."""
 
+import contextlib
 import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -117,13 +118,13 @@ def select(repository: Repository, revision: str) -> list[str]:
     Raises:
         TargetError: Git does not know it.
     """
-    try:
+    with contextlib.suppress(GitError, ValueError):
         said = repository.run("rev-list", "--no-walk", "--end-of-options", revision, "--")
-    except (GitError, ValueError):
-        raise TargetError(
-            f"{revision!r} is no commit or range here: give a SHA, or a range such as main..HEAD"
-        ) from None
-    return said.decode().split()
+        if said or ".." in revision:  # a range may be empty
+            return said.decode().split()
+    raise TargetError(
+        f"{revision!r} is no commit or range here: give a SHA, or a range such as main..HEAD"
+    )
 
 
 def pull_requests(commits: list[Commit]) -> dict[str, Commit]:

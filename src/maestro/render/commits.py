@@ -4,15 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
 
 from maestro.graph.catalog import short_id
+from maestro.graph.totals import combined
 from maestro.render import figures
 from maestro.render.figures import count, plural, when
 from maestro.render.sessions import summary
 from maestro.render.terminal import Cell, fit, paint, table, wrap
 from maestro.reports.commits.report import CommitRow, CommitsReport, PullRequestRow
+from maestro.reports.delivered import SHORT_SHA
 
 Rows = Iterable[list[str | Cell]]
-SHORT_SHA = 8
 _COSTLY_TASKS = 5
+_SUM_NAME = 16  # cells
 _LONGEST_PROMPT = 400
 _LINE_HEADS = (">LINES", ">AGENT", ">KEPT")
 _LINE_NOTE = "AGENT is the share of the lines that agents wrote; KEPT, of those still in HEAD."
@@ -101,14 +103,18 @@ def _ending(
             for task in report.without_commit[:_COSTLY_TASKS]
         )
         yield from table(("ID", "DATE", "TASK", ">COST"), tasks, flexible=2)
-    yield ""
     if report.totals.calls:
-        yield from wrap(
-            f"{plural(len(report.commits), 'commit')} and the rest: {summary(report.totals)}"
+        committed = combined(commit.totals for commit in report.commits)
+        sums = (
+            (plural(len(report.commits), "commit"), committed),
+            ("Uncommitted", report.uncommitted),
+            ("In all", report.totals),
         )
-        yield from wrap(f"Of that, uncommitted: {summary(report.uncommitted)}")
-    for note in [_LINE_NOTE, *notes] if rows else []:
-        yield from wrap(note, style="dim")
+        yield ""
+        yield from (f"{name:<{_SUM_NAME}}{summary(totals)}" for name, totals in sums)
+    if rows:
+        yield ""
+        yield from (line for note in (_LINE_NOTE, *notes) for line in wrap(note, style="dim"))
     yield from figures.note_lines(report.totals)
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from maestro.graph.totals import Totals, combined
 from maestro.render import figures
-from maestro.render.commits import SHORT_SHA, percent
+from maestro.render.commits import percent
 from maestro.render.figures import plural
 from maestro.render.terminal import fit, one_line
 from maestro.reports.commits.report import CommitRow, CommitsReport, RequestBehind
+from maestro.reports.delivered import SHORT_SHA
 
 _COMMITS_SHOWN = 15
 _REQUESTS_SHOWN = 8

@@ -8,6 +8,7 @@ from maestro.graph.totals import Totals
 from maestro.render import figures
 from maestro.render.figures import count, plural, when
 from maestro.render.terminal import Cell, columns, fit, paint, table, tilde, wrap
+from maestro.reports.delivered import SHORT_SHA, TaskCommit
 from maestro.reports.files import FilesReport
 from maestro.reports.sessions import SessionDetail, SessionList, SessionRow
 
@@ -87,6 +88,8 @@ def detail(report: SessionDetail) -> Iterator[str]:
         "Tools": ", ".join(f"{name} {number}" for name, number in report.tools.items()),
         "Failed": plural(whole.tool_failures, "tool call") if whole.tool_failures else None,
         "Files": _few([fit(tilde(path), columns() - 11, True) for path in report.files]),
+        "Commits": _few([fit(_commit(commit), columns() - 11) for commit in report.commits]),
+        "PRs": _few([one.url or f"#{one.number}" for one in report.pull_requests]),
         "Logs": _few([tilde(path) for path in report.logs]),
     }
     for name, value in facts.items():
@@ -96,6 +99,11 @@ def detail(report: SessionDetail) -> Iterator[str]:
         yield ""
         yield from _table(report.children)
     yield from figures.footnotes(whole)
+
+
+def _commit(commit: TaskCommit) -> str:
+    doubt = "?" if commit.confidence == "likely" else ""
+    return f"{commit.sha[:SHORT_SHA]}{doubt} {commit.subject}"
 
 
 def _few(lines: list[str]) -> str:

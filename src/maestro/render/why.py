@@ -10,6 +10,7 @@ from maestro.render.figures import plural, when
 from maestro.render.sessions import summary
 from maestro.render.steps import step_command
 from maestro.render.terminal import clean, columns, fit, pad, paint, tilde, width, wrap
+from maestro.reports.delivered import SHORT_SHA
 from maestro.reports.why import WhyLine, WhyReport
 
 _COLOURS = {"exact": "green", "likely": "yellow", "none": "dim"}
@@ -17,7 +18,6 @@ _LONGEST_CODE = 1000  # characters of a line that are looked at
 _LONGEST_PROMPT = 400
 _LONGEST_NAME = 50
 _MARGIN = 17  # cells for a request's number and the time of its edit
-_SHORT_SHA = 8
 _INDENT = "  "
 
 
@@ -106,7 +106,7 @@ def _heading(*parts: str | None) -> list[str]:
 
 def _commits(lines: list[WhyLine]) -> Iterator[str]:
     for sha, commit in {line.commit.sha: line.commit for line in lines if line.commit}.items():
-        lead = f"{_INDENT}Commit {sha[:_SHORT_SHA]} "
+        lead = f"{_INDENT}Commit {sha[:SHORT_SHA]} "
         yield paint(lead, "dim") + fit(commit.subject, columns() - len(lead))
 
 

@@ -14,6 +14,7 @@ from maestro.index.reading import Index
 from maestro.index.session_rows import Selection
 from maestro.model import Node, Report, Tally
 from maestro.model.groupings import Order
+from maestro.reports.delivered import TaskCommit, TaskPullRequest
 from maestro.reports.usage import select
 
 
@@ -56,6 +57,8 @@ class SessionDetail(Report):
     tools: dict[str, int]
     files: list[str]
     logs: list[str]
+    commits: list[TaskCommit]
+    pull_requests: list[TaskPullRequest]
 
 
 def _row(node: Node, last_active: int, agents: int, tally: Tally) -> SessionRow:
@@ -118,7 +121,10 @@ def list_sessions(
 
 def show_session(space: Workspace, target: str | None) -> SessionDetail:
     """Describe one session, chat or job."""
+    from maestro.reports.commits.of_task import delivered_by
+
     graph = space.graph(target)
+    delivered = delivered_by(space, graph.root)
     catalog, figures = graph.catalog, graph.figures
 
     def row(id_: str) -> SessionRow:
@@ -144,5 +150,7 @@ def show_session(space: Workspace, target: str | None) -> SessionDetail:
         dict(Counter(tool.name for tool in graph.tools.values()).most_common()),
         sorted({p for c in graph.changes() for p in (c.path, c.moved_from) if p}),
         [o.path for o in catalog.logs(graph.root)],
+        commits=delivered.commits,
+        pull_requests=delivered.pull_requests,
         warnings=[*space.problems, *graph.warnings()],
     )

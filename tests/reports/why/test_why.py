@@ -1,3 +1,4 @@
+import json
 import os
 from collections import Counter
 
@@ -115,3 +116,60 @@ def test_precision_and_recall_on_simulated_histories(tmp_path):
         score += simulation.score(folder, seed)
     assert score["exact right"] >= 0.99 * score["exact"]
     assert score["right"] >= 0.95 * score["by agents"] > 1000
+
+
+def test_here_documents_of_any_agent(home, project, cli):
+    Claude(home, project).prompt("Write").bash(f"cat > tax.py <<'EOF'\n{TAX}EOF\npytest").save()
+    script = f"cd {project} && cat >> tax.py <<EOF\n{CART}EOF"
+    Codex(home, "/work", time=START + 99).prompt("Add").tool("exec_command", {"cmd": script}).save()
+    (project / "tax.py").write_text(TAX + CART)
+    assert blame(cli, "tax.py") == ["Write"] * 4 + ["Add"] * 2
+    assert cli.json("files")["files"] == []
+
+
+def test_a_patch_that_names_a_file_twice(home, project, cli):
+    added = "".join(f"\n+{line}" for line in TAX.splitlines())
+    log = Codex(home, project).prompt("Anew")
+    log.patch(f"*** Delete File: tax.py\n*** Add File: tax.py{added}").save()
+    (project / "tax.py").write_text(TAX)
+    assert blame(cli, "tax.py") == ["Anew"] * 4
+
+
+def test_a_result_logged_before_its_call(home, project, cli):
+    log = Claude(home, project).prompt("Write").write("tax.py", TAX)
+    log.rows[-2:] = reversed(log.rows[-2:])
+    log.save()
+    (project / "tax.py").write_text(TAX)
+    assert blame(cli, "tax.py") == ["Write"] * 4
+
+
+def test_a_notebooks_cell(home, project, cli):
+    source = 'rate = prices["tax"] / 100\nprint(rate)'
+    args = {"notebook_path": f"{project}/a.ipynb", "new_source": source, "edit_mode": "insert"}
+    Claude(home, project).prompt("Cell").tool("NotebookEdit", args).save()
+    cell = {"cell_type": "code", "source": source.splitlines(keepends=True)}
+    (project / "a.ipynb").write_text(json.dumps({"cells": [cell]}, indent=1))
+    assert blame(cli, "a.ipynb:5-8") == [None, "Cell", "Cell", None]
+
+
+@pytest.mark.parametrize("forked", [False, True])
+def test_a_request_that_only_agrees_shows_the_proposal(home, project, cli, forked):
+    log = Claude(home, project).prompt("What next?").reply("Shall I add the tax?").save()
+    cli("search", "tax")  # so that the proposal is indexed before there is an answer to it
+    log = log.fork() if forked else log
+    log.prompt("ok, do it").write("tax.py", TAX).reply("And the cart?")
+    log.prompt("Yes, but name it basket").write("basket.py", CART).save()
+    (project / "tax.py").write_text(TAX)
+    (project / "basket.py").write_text(CART)
+    (line,) = cli.json("why", "tax.py:1")["lines"]
+    assert (line["prompts"], line["agreed_to"]) == (["ok, do it"], "Shall I add the tax?")
+    assert "Shall I add the tax?" in cli("why", "tax.py:1")
+    assert cli.json("why", "basket.py:1")["lines"][0]["agreed_to"] is None
+
+
+def test_a_log_that_is_gone_is_named(home, project, cli):
+    log = Claude(home, project).prompt("Write").write("tax.py", TAX).save()
+    (project / "tax.py").write_text(TAX)
+    assert cli.warnings("why", "tax.py") == ""
+    log.path.unlink()
+    assert "the log is gone" in cli.warnings("why", "tax.py")

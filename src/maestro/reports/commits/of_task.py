@@ -1,8 +1,7 @@
 """The commits and pull requests of one task, by request. Only that task's logs are read."""
 
 import contextlib
-
-from msgspec import Struct
+import os
 
 from maestro import clock, redact
 from maestro.derived.commits_made import gist
@@ -19,49 +18,17 @@ from maestro.reports.commits.by_content import Edit
 from maestro.reports.commits.costs import request_at
 from maestro.reports.commits.links import Event, Link
 from maestro.reports.commits.matching import Logged
-from maestro.reports.commits.report import Confidence
+from maestro.reports.delivered import Delivered, TaskCommit, TaskPullRequest
 
 _COMMITTED_WITHIN = 7 * 86_400_000  # of a task's last edit, for a commit to be compared with it
 _MOST_COMPARED = 200
 
 
-class TaskCommit(Struct):
-    """A commit that a task made or wrote.
-
-    Attributes:
-        sha: Whole if ``in_head``. Else as much as the log has, which may be nothing.
-        in_head: The repository is at the task's folder, and ``HEAD`` has the commit.
-        request_time: When the request was made that committed it, or last wrote to it.
-    """
-
-    sha: str
-    subject: str
-    time: str | None
-    confidence: Confidence
-    in_head: bool
-    request_time: str | None
-
-
-class TaskPullRequest(Struct):
-    """A pull request that a task opened or worked on, with the time of the request that first did."""
-
-    number: int
-    url: str | None
-    request_time: str | None
-
-
-class Delivered(Struct):
-    """What a task delivered, the oldest first."""
-
-    commits: list[TaskCommit] = []
-    pull_requests: list[TaskPullRequest] = []
-
-
 def delivered_by(space: Workspace, node: str) -> Delivered:
     """Return the commits and pull requests of a task, or of one of its agents and those below.
 
-    Where the task's folder is a repository today, its commits are looked up there, so that they have
-    their SHAs after a rebase, and those that a person made of its edits are found too.
+    They are looked up in the repository of the task's folder, or of the working folder if that is
+    gone. So they have their SHAs after a rebase, and those that a person made are found too.
     """
     if not isinstance(space.store, Index):  # a team's database has no text
         return Delivered()
@@ -102,7 +69,7 @@ def _in_repository(
 ) -> tuple[list[TaskCommit], list[Command]]:
     """Return a task's commits in ``HEAD``, and its logged commits that are none of those."""
     top = requests.catalog.nodes[task]
-    place = None if Clones.is_absent(top.project) else checkout.find(top.project)
+    place = checkout.find(os.getcwd() if Clones.is_absent(top.project) else top.project)
     edits = matching.edits_of(requests, task.__eq__, nodes=nodes) if place else []
     if not place or not (edits or logged.commands):
         return [], logged.commands

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from maestro.graph.totals import Totals
 from maestro.model import Report
+from maestro.reports.delivered import Confidence
 
-Confidence = Literal["exact", "likely"]
 # A logged commit printed its SHA; had its subject at its time; or was squashed into it. Or edits
 # wrote its lines.
 Evidence = Literal["sha", "subject", "squash", "content"]
