@@ -188,7 +188,9 @@ class Packer:
     def _lines_of(self, moments: list[Moment]) -> Iterator[Any]:
         for number, moment in enumerate(moments):
             self._steps += moment.steps
-            self._tools += (structs.replace(tool, text=None) for tool in moment.tools)
+            self._tools += (
+                self._graph.tools[tool.key] for tool in moment.tools
+            )  # which have no text
             yield self._line_maker.line(self._shelf.restored(moment))
             if number % _LINES_PER_REPORT == 0:
                 self._meter.written(number / len(moments))

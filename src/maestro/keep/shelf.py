@@ -21,6 +21,7 @@ from maestro.sources.api import Span, Unit
 _WINDOW = 4 << 20  # bytes of a log; a reader may still look at the last one or two windows
 _SHORTEST = 200  # characters; a ticket for less would save nothing
 _TICKET = "\0shelved:"
+_EXCHANGE_TEXTS = ("args", "result", "error", "subject")
 
 
 class _Counts(NamedTuple):
@@ -84,8 +85,8 @@ class Shelf:
         tools = [*unanswered, *itertools.islice(facts.tools.values(), start.tools, end.tools)]
         for tool in tools:
             if tool.text and tool.status != PENDING:
-                tool.text.args = self._shelved(tool.text.args)
-                tool.text.result = self._shelved(tool.text.result)
+                for name in _EXCHANGE_TEXTS:
+                    setattr(tool.text, name, self._shelved(getattr(tool.text, name)))
         return [tool for tool in tools if tool.status == PENDING]
 
     def _shelved(self, value: Any) -> Any:
@@ -143,8 +144,8 @@ class Shelf:
 
     def _restored_tool(self, tool: ToolCall) -> ToolCall:
         said = tool.exchange
-        args, result = self._unshelved(said.args), self._unshelved(said.result)
-        return structs.replace(tool, text=structs.replace(said, args=args, result=result))
+        texts = {name: self._unshelved(getattr(said, name)) for name in _EXCHANGE_TEXTS}
+        return structs.replace(tool, text=structs.replace(said, **texts))
 
     def _restored_change(self, change: FileChange) -> FileChange:
         ticket = change.edit.after if change.edit else None
