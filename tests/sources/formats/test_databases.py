@@ -112,3 +112,22 @@ def test_a_damaged_or_unknown_database_is_a_warning_that_names_it(home, path, cl
 def test_a_database_can_be_named_as_a_target(home, story, cli):
     path = opencode.save(home, story, "elsewhere #1/opencode.db")
     assert [node["own"]["calls"] for node in cli.nodes(path).values()] == [8, 2]
+
+
+def test_only_a_changed_session_is_archived_again(home, story, cli):
+    other = story.session().ask("Another").reply()
+    opencode.save(home, story)
+    cli("archive")
+    other.ask("More").reply("The kiln is cold.")
+    opencode.save(home, story)
+    report = cli.json("archive")
+    assert (report["archived"], report["unchanged"]) == ([opencode.node(other)], 1)
+    assert "cold" in cli("search", "kiln")
+
+
+def test_a_session_deleted_from_the_database_stays_counted_until_it_is_forgotten(story, agent, cli):
+    cli.totals()
+    agent.execute("DELETE FROM session")
+    assert cli.totals()["calls"] == 10
+    cli("forget", "--yes", opencode.node(story.sessions[0]))
+    assert cli.totals()["calls"] == 0

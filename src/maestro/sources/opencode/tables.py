@@ -55,14 +55,19 @@ def sessions(db: sqlite3.Connection) -> Iterator[tuple[Any, ...]]:
 
 def read(path: str, id_: str, reader: "OpenCodeReader") -> None:
     """Tell a reader one session, from the tables of each version that has it."""
-    with databases.opened(path) as db:
+    old, new = [], []
+    with databases.opened(path) as db:  # it is closed again before anything is decoded
         present = databases.tables(db)
         if present >= _VERSION_1:
-            for session in databases.records(db, "SELECT * FROM session WHERE id = ?", id_):
-                reader.version_1(session, _messages_with_parts(db, id_))
+            old = databases.records(db, "SELECT * FROM session WHERE id = ?", id_)
+            messages = _messages_with_parts(db, id_)
         if present >= _VERSION_2:
-            for session in databases.records(db, "SELECT * FROM session_v2 WHERE id = ?", id_):
-                reader.version_2(session, db.execute(_MESSAGES_2, (id_,)))
+            new = databases.records(db, "SELECT * FROM session_v2 WHERE id = ?", id_)
+            rows = db.execute(_MESSAGES_2, (id_,)).fetchall()
+    for session in old:
+        reader.version_1(session, messages)
+    for session in new:
+        reader.version_2(session, rows)
 
 
 def _messages_with_parts(db: sqlite3.Connection, id_: str) -> list[tuple[bytes, list[bytes]]]:
