@@ -16,6 +16,7 @@ NAMES = (
     "answers",
     "profile",
     "accuracy",
+    "commits",
     "web",
     "team",
     "keeping",

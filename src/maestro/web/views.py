@@ -191,7 +191,7 @@ class Views:
         ]
         for place, root in [(path, None), *sorted(moved)]:
             # A link, or a path through "..", could lead to a file that no session touched.
-            if os.path.isabs(place) and "\0" not in place and _is_direct(place):
+            if os.path.isabs(place) and os.path.isfile(place) and _is_direct(place):
                 try:
                     report = why.why(space, why.Place(place), root)
                 except (MaestroError, OSError):
