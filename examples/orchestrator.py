@@ -29,13 +29,13 @@ def work(part: str) -> str:
         return text
 
 
+@maestro.session("work_issue", {"issue_id": 42}, purpose="Write the release note")
 def main() -> None:
-    with maestro.session("work_issue", {"issue_id": 42}, purpose="Write the release note"):
-        ask("Plan a release note in two parts.")
-        with ThreadPoolExecutor(2) as workers:
-            parts = list(workers.map(work, ["summary", "upgrade steps"]))
-        with maestro.track_file_changes("release-note.txt"):
-            Path("release-note.txt").write_text("\n".join(parts) + "\n")
+    ask("Plan a release note in two parts.")
+    with ThreadPoolExecutor(2) as workers:
+        parts = list(workers.map(work, ["summary", "upgrade steps"]))
+    with maestro.track_file_changes("release-note.txt"):
+        Path("release-note.txt").write_text("\n".join(parts) + "\n")
     print("Wrote release-note.txt. Now try: maestro prov")
 
 

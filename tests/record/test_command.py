@@ -13,6 +13,7 @@ import pytest
 
 import maestro
 from maestro.record import command, process
+from maestro.record.agents import SessionIds
 from maestro.work_session import list_sessions
 from tests.support.logs import Claude
 from tests.support.shop import TAX
@@ -200,3 +201,29 @@ def test_a_list_finds_a_session_inside_another(cli):
     for flags in (("--entity", "issue_id=42"), ("--type", "work_issue")):
         (row,) = cli.json("ws", "list", *flags)["sessions"]
         assert (row["id"], row["totals"]["calls"]) == (inner.session_id, 1)
+
+
+@pytest.mark.parametrize(
+    ("event", "expected"),
+    [
+        ('{"type":"step_start","sessionID":"ses_%s"}', ["ses_%s"]),
+        ('{"sessionId": "ses_%s"}', ["ses_%s"]),
+        ('{"output":"{\\"session_id\\":\\"ses_%s\\"}"}', []),
+    ],
+)
+def test_any_agents_session_id_is_heard_once_however_the_output_is_cut(project, event, expected):
+    digits = "3f1c" * 6
+    ids, output = SessionIds(str(project)), (event % digits).encode() * 2
+    heard = [id_ for byte in output for id_ in ids.new_in(bytes([byte]))]
+    assert heard == [id_ % digits for id_ in expected]
+
+
+def test_a_killed_run_is_interrupted_and_keeps_the_agent_that_it_started(home, project, cli):
+    run = cli.start("run", "--", "sh", "-c", "echo up; read x", stdin=subprocess.PIPE)
+    run.stdout.readline()
+    run.kill()
+    run.communicate("\n")
+    Claude(home, project, time=time.time() + 10).prompt("Go").reply().save()
+    (session,) = list_sessions()
+    report = cli.json("prov", session.session_id)
+    assert (report["nodes"][0]["status"], report["totals"]["calls"]) == ("interrupted", 1)

@@ -149,7 +149,7 @@ def _take_prompt(arguments: dict[str, Any]) -> str:
     history = arguments.get("messages")
     if history and isinstance(history, list) and isinstance(history[-1], dict):
         arguments["messages"] = f"<{len(history)} messages>"  # history is not stored again
-        return messages.read(history[-1]).text or to_text(history[-1])
+        return messages.read_content(history[-1]).text or to_text(history[-1])
     for name, value in arguments.items():
         # A credential stays where it is, because the redactor knows it by its name.
         if isinstance(value, str) and name != "model" and not writer.names_a_secret(name):

@@ -10,8 +10,10 @@ def get(data: Any, *paths: str) -> Any:
 
     A name in camel case also matches its snake case: Google's API has the one, its SDK the other.
     """
+    if not isinstance(data, dict):
+        return None
     for path in paths:
-        value = data
+        value: Any = data
         for name, snake_name in _steps(path):
             if not isinstance(value, dict):
                 value = None

@@ -59,19 +59,24 @@ def is_response(value: Any) -> bool:
 
 
 def read(data: Any) -> Message:
-    """Read a message, a response, a list of blocks or one item of the Responses API."""
+    """Read a message or a response, with its figures."""
+    message = read_content(data)
+    if isinstance(data, dict):
+        message.usage = usage.read(data)
+        message.side_calls = usage.side_calls(data)
+        message.model = string(data, "model", "modelVersion", "response_metadata.model_name")
+        message.time = get(data, "timestamp", "created_at")
+        if message.usage or message.model:
+            message.id = string(data, "id", "responseId")
+    return message
+
+
+def read_content(data: Any) -> Message:
+    """Read what is said in a message, a list of blocks or one item of the Responses API."""
     if not isinstance(data, dict):
         data = {"role": "user" if isinstance(data, str) else "assistant", "content": data}
     role = string(data, "role") or "assistant"
-    message = Message(
-        role="assistant" if role == "model" else role,
-        usage=usage.read(data),
-        side_calls=usage.side_calls(data),
-        model=string(data, "model", "modelVersion", "response_metadata.model_name"),
-        time=get(data, "timestamp", "created_at"),
-    )
-    if message.usage or message.model:
-        message.id = string(data, "id", "responseId")
+    message = Message(role="assistant" if role == "model" else role)
     if role in ("tool", "function") and "parts" not in data:
         _add_result(message, get(data, "tool_call_id", "name"), data.get("content"))
     elif "role" not in data and string(data, "type").endswith(("_call", "_output")):

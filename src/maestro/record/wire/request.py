@@ -32,8 +32,8 @@ def read(body: Any) -> Request:
     system = get(body, "system", "instructions", "systemInstruction")
     return Request(
         model=string(body, "model"),
-        system=messages.read(system).text if system else "",
-        history=[messages.read(_from_user(turn)) for turn in _turns(body)],
+        system=messages.read_content(system).text if system else "",
+        history=[messages.read_content(_from_user(turn)) for turn in _turns(body)],
         background=get(body, "background") is True,
     )
 
