@@ -15,11 +15,9 @@ _KIND_STYLES = {"session": "cyan", "agent": "blue", "chat": "green", "job": "yel
 
 def kind_of(node: ProvNode, called: bool) -> str:
     """Return the word for a node: a session that another started is an agent."""
-    return (
-        "agent"
-        if called and node.kind == "session" and not sources.traits(node.source).is_recording
-        else node.kind
-    )
+    traits = sources.traits(node.source)
+    may_be_agent = node.kind == "session" and (traits.names_agents or not traits.is_recording)
+    return "agent" if called and may_be_agent else node.kind
 
 
 def draw(report: ProvReport, component: bool = False, long: bool = False) -> Iterator[str]:

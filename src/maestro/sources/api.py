@@ -82,6 +82,7 @@ class Traits(NamedTuple):
         self_contained: A target says itself what lies behind it, so the index is not asked.
         reads_spans: Reading a ``Span`` is cheaper than reading all.
         identifies_last: Its ``identify`` is lenient, so the others are asked first.
+        names_agents: It is a recording whose inner nodes are agents, not parts of a session.
     """
 
     label: str
@@ -98,6 +99,7 @@ class Traits(NamedTuple):
     reads_spans: bool = False
     identifies_last: bool = False
     logs_results: bool = True
+    names_agents: bool = False
 
 
 class Source(Protocol):

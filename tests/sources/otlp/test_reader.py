@@ -35,6 +35,7 @@ def test_a_run_is_a_tree_of_agents_with_their_tools_and_failures(data, cli):
     assert tasks(cli) == ["Can it ship?"]
     assert [one["cause"] for one in cli.json("failures")["failures"]] == ["price service is down"]
     assert cli.warnings("prov") == ""
+    assert "└ agent researcher" in cli("prov")
     facts = with_text(path)
     assert [step.duration for step in facts.steps.values()] == [1000] * 4
     ask, search = facts.tools.values()
@@ -76,6 +77,7 @@ def test_a_file_as_a_target_however_it_was_saved(tmp_path, cli, dress):
 def test_damage_costs_only_what_is_damaged(data, cli):
     program = shop()
     program.call(tokens=(10**30, "many"), at=(20, 21))
+    program.spans[1][1]["attributes"].append({"key": 7})
     path = program.save(data)
     broken = {"resourceSpans": [{"scopeSpans": [{"spans": [{"traceId": 7}]}]}]}
     path.write_text(f'{{"resourceSp\n{json.dumps(broken)}\n{path.read_text()}{{"resourceSpans": [')

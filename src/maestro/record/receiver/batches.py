@@ -26,6 +26,11 @@ def too_large() -> Refused:
     return Refused(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, reason)
 
 
+def misshapen() -> Refused:
+    """Return the refusal of JSON that is not laid out as OTLP's."""
+    return Refused(HTTPStatus.BAD_REQUEST, "this is no batch of OTLP spans: its shape is wrong")
+
+
 def decode(body: bytes, content_type: str, encoding: str) -> list[dict[str, Any]]:
     """Return the ``resourceSpans`` of an export request.
 
@@ -43,15 +48,10 @@ def decode(body: bytes, content_type: str, encoding: str) -> list[dict[str, Any]
         for span in (span for resource in resources for span in spans_in(resource)):
             if not (isinstance(span.get("traceId"), str) and isinstance(span.get("spanId"), str)):
                 raise ValueError("a span lacks its ids")
-    except (
-        ValueError,
-        DecodeError,
-        zlib.error,
-        AttributeError,
-        TypeError,
-        RecursionError,
-    ) as error:
+    except (ValueError, DecodeError, zlib.error) as error:
         raise Refused(HTTPStatus.BAD_REQUEST, f"this is no batch of OTLP spans: {error}") from None
+    except (AttributeError, TypeError, RecursionError):
+        raise misshapen() from None
     return list(resources)
 
 

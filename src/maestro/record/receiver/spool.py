@@ -5,16 +5,16 @@ import hashlib
 import os
 import threading
 from collections.abc import Mapping
-from http import HTTPStatus
 from typing import Any
 
 import msgspec
 
 from maestro import paths, redact
 from maestro.record.receiver import CONNECTION, run_identity, spool_folder
-from maestro.record.receiver.batches import Refused, spans_in, too_large
+from maestro.record.receiver.batches import misshapen, spans_in, too_large
 from maestro.record.receiver.masking import masked
 
+_VERSION = "1"
 _MAX_LINE = 128 << 20  # the longest that is read back
 _writing = threading.Lock()
 
@@ -34,7 +34,7 @@ def keep(resources: list[dict[str, Any]], marks: Mapping[str, str], connection: 
     try:
         lines = [_line(one, marks, connection) for one in resources if spans_in(one)]
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
-        raise Refused(HTTPStatus.BAD_REQUEST, "this batch has an unexpected shape") from None
+        raise misshapen() from None
     if any(len(line) >= _MAX_LINE for _, line in lines):
         raise too_large()
     for run, line in lines:
@@ -53,7 +53,7 @@ def _line(entry: dict[str, Any], marks: Mapping[str, str], connection: str) -> t
     """Return the run that one resource's spans belong to, and their line."""
     attributes = (entry.get("resource") or {}).get("attributes") or []
     plain = {pair["key"]: next(iter(pair["value"].values()), None) for pair in attributes}
-    added = dict(marks)
+    added = {**marks, "maestro.spool": _VERSION}
     if not run_identity(plain | added):
         # Node's SDK says only which service it is, but a process keeps its connection open.
         added[CONNECTION] = f"{connection} {plain.get('service.name')}"

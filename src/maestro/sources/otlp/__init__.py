@@ -17,7 +17,9 @@ class OtlpSource:
 
     name = "otlp"
     version = 1
-    traits = Traits(label="OpenTelemetry", is_agent=False, is_recording=True, is_ours=True)
+    traits = Traits(
+        label="OpenTelemetry", is_agent=False, is_recording=True, is_ours=True, names_agents=True
+    )
 
     def roots(self, env: Environment) -> list[str]:
         """Return the folder that the receiver writes to."""

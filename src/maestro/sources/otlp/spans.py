@@ -148,7 +148,7 @@ def _milliseconds(nanoseconds: Any) -> int:
 
 
 def _attributes(holder: dict[str, Any], field: str = "attributes") -> Attributes:
-    return {pair["key"]: _value(pair.get("value")) for pair in holder.get(field) or ()}
+    return {str(pair["key"]): _value(pair.get("value")) for pair in holder.get(field) or ()}
 
 
 def _value(typed: dict[str, Any] | None) -> Any:
