@@ -13,7 +13,7 @@ from maestro.index.update import Plan, Progress
 from maestro.model import Facts, Notice
 from maestro.sources.api import Unit
 
-_LARGE = 24 << 20  # bytes to read before other processes are worth starting
+_LARGE = 128 << 20  # bytes to read, about a second of work, before other processes are worth it
 _BATCH = 12 << 20
 _HISTORY_SLACK = 4 << 20  # bytes by which it may outgrow twice its size before it is written anew
 
