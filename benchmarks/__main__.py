@@ -10,6 +10,8 @@ from benchmarks.harness import Bench
 NAMES = (
     "scan",
     "real_scan",
+    "sessions",
+    "faults",
     "agents",
     "recording",
     "jobs",

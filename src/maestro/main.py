@@ -25,6 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     Returns:
         The exit status: 0, also with warnings; 1 for an error; 2 for wrong usage.
     """
+    _replace_closed_streams()
     words = sys.argv[1:] if argv is None else argv
     args = parser.build(*words[:1]).parse_args(words)
     args.parallel = argv is None  # inside another program, starting processes is not ours to do
@@ -40,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             status = getattr(import_module(f"maestro.commands.{module}"), name)(args)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 0
     except KeyboardInterrupt:
         return 130
@@ -48,5 +49,30 @@ def main(argv: Sequence[str] | None = None) -> int:
         return fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
+        if not _can_flush():
+            where = where or "standard output: "
+            _discard_output()
         return fail(f"{where}{error.strerror or error}", 1)
+    except MemoryError:
+        return fail("there is not enough memory: close other programs, and try again", 1)
     return int(status or 0)
+
+
+def _replace_closed_streams() -> None:
+    """Give the null device to each standard stream that the command was started without."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
+def _can_flush() -> bool:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        return False
+    return True
+
+
+def _discard_output() -> None:
+    """Keep the interpreter from trying to write what is left, on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

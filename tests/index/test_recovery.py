@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from maestro import paths
 from maestro.index import change
 from tests.support.logs import Claude, jsonl
 
@@ -156,3 +157,30 @@ def test_the_history_does_not_grow_without_end(home, data, cli, monkeypatch):
     (data / "history.bin").unlink()
     cli("usage")
     assert grown < 4 * (data / "history.bin").stat().st_size
+
+
+def test_doctor_finds_damage_that_no_report_has_met(logs, data, cli):
+    cli("search", "task")
+    execute(data, "UPDATE ledgers SET data = x'00ff'")
+    (data / "text.db").write_bytes(b"garbage" * 1000)
+    assert not cli.warnings()
+    assert "nothing lost" in cli.warnings("doctor")
+    assert "text.db: it was damaged" in cli.err
+    (aside,) = data.glob("index.db.damaged-*")
+    assert [warning["path"] for warning in cli.json("doctor")["warnings"]] == [str(aside)]
+
+
+def test_doctor_mends_a_history_that_rotted_with_no_change_of_its_stamp(logs, data, cli):
+    cli("usage")
+    history = data / "history.bin"
+    history.write_bytes(history.read_bytes()[:-9] + b"rotted...")
+    execute(data, f"UPDATE meta SET value = '{paths.stamp(history)}' WHERE key = 'history'")
+    assert "written again" in cli.warnings("doctor")
+    assert not cli.warnings("doctor")
+
+
+def test_doctor_names_a_damaged_archive(logs, data, cli):
+    cli("archive", logs[-1].id)
+    (archive,) = (data / "archive").glob("*.zip")
+    archive.write_bytes(archive.read_bytes()[:-40])
+    assert str(archive) in [warning["path"] for warning in cli.json("doctor")["warnings"]]

@@ -33,7 +33,7 @@ def test_several_commands_at_once_agree(home, cli):
     assert [json.loads(run.communicate()[0])["totals"]["calls"] for run in runs] == [60] * 5
 
 
-@pytest.mark.parametrize("statements", [3, 12, 30, 45])
+@pytest.mark.parametrize("statements", [3, 60, 90, 130])
 def test_a_kill_at_any_moment_leaves_a_usable_index(home, cli, statements):
     for _ in range(6):
         Claude(home).prompt("Go").reply().save()
@@ -53,13 +53,28 @@ main(["usage"])
     assert (report["totals"]["calls"], report["warnings"]) == (6, [])
 
 
-def test_a_large_scan_in_several_processes_gives_the_same_figures(home, cli):
+@pytest.mark.parametrize("workers_die", [False, True])
+def test_a_scan_in_several_processes_gives_the_same_figures(home, cli, workers_die):
     for _ in range(8):
-        Claude(home).prompt("Go").bash("cat", "x" * 2_000_000).save().fork().save()
-    parallel = json.loads(cli.start("usage", "--json").communicate()[0])
+        Claude(home).prompt("Go").bash("ls").save().fork().save()
+    script = f"""
+import os, sys
+from maestro import sources
+from maestro.index import change, workers
+from maestro.main import main
+change._LARGE, change._BATCH, workers.cores = 0, 1, lambda: 2
+parent, scan = os.getpid(), sources.scan
+def doomed(*args):
+    if {workers_die} and os.getpid() != parent:
+        os.kill(os.getpid(), 9)
+    return scan(*args)
+sources.scan, sys.argv[1:] = doomed, ["usage", "--json"]
+main()
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     os.environ["MAESTRO_HOME"] += "-serial"
-    assert parallel == cli.json("usage")
-    assert parallel["totals"]["calls"] == 8
+    assert (json.loads(run.stdout), run.stderr) == (cli.json("usage"), b"")
+    assert cli.totals()["calls"] == 8
 
 
 def test_an_index_from_a_newer_version_is_refused_untouched(data, cli):

@@ -146,12 +146,16 @@ def warn_once(store: str, error: BaseException) -> None:
 
 
 def entries(path: str) -> list[os.DirEntry[str]]:
-    """List a folder without its hidden and temporary files; empty if it cannot be listed."""
+    """List a folder without hidden files and links to nowhere; empty if it cannot be listed."""
     try:
         with os.scandir(path) as found:
-            return [entry for entry in found if not entry.name.startswith(".")]
+            return [entry for entry in found if not entry.name.startswith(".") and _exists(entry)]
     except OSError:
         return []
+
+
+def _exists(entry: os.DirEntry[str]) -> bool:
+    return not entry.is_symlink() or os.path.exists(entry.path)
 
 
 def session_files(store: str) -> Iterator[str]:

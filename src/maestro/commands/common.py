@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from typing import Any, TypeVar
 
+from maestro import paths
 from maestro.errors import MissingExtraError
 from maestro.graph import workspace
 from maestro.graph.filters import Filters
@@ -41,11 +42,10 @@ def ask(args: Namespace, question: Callable[[Workspace], T], target: str | None 
 
 def show(args: Namespace, report: R, draw: Callable[[R], Iterable[str]]) -> None:
     """Print a report, as JSON if that was asked for, and its warnings to standard error."""
-    if getattr(args, "json", False):
-        print(terminal.to_json(report))
-    else:
-        sys.stdout.writelines(line + "\n" for line in draw(report))
-    sys.stdout.flush()
+    lines = [terminal.to_json(report)] if getattr(args, "json", False) else draw(report)
+    with paths.naming("standard output"):
+        sys.stdout.writelines(line + "\n" for line in lines)
+        sys.stdout.flush()
     warn(report.warnings, None if getattr(args, "command", "") == "doctor" else _WARNINGS_SHOWN)
 
 

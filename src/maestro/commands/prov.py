@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 
+from maestro import paths
 from maestro.commands import common
 from maestro.commands.common import R
 from maestro.graph.workspace import Workspace
@@ -48,7 +49,7 @@ def _show(
     for path, make in ((args.plot, flow.picture), (args.dot, lambda g, _: flow.dot(g).encode())):
         if path:
             data = make(graph, path)
-            with open(path, "wb") as file:
+            with paths.output(path) as file:
                 file.write(data)
             print(terminal.one_line(f"Wrote {path}"), file=sys.stderr)
     if args.mermaid:

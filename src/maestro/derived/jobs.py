@@ -21,6 +21,7 @@ from maestro.graph.transcript import LogReader
 from maestro.index.packing import pack
 from maestro.index.text import Records, Update
 from maestro.model import Notice, Prompt
+from maestro.model.conversion import encoded
 from maestro.sources import registry
 from maestro.sources.api import Span
 
@@ -92,7 +93,7 @@ def plan(work: OwnWork, marks: Marks, stored: bytes | None) -> Job | None:
 
 
 def _digest(*values: object) -> bytes:
-    return hashlib.blake2b(msgpack.encode(values), digest_size=16).digest()
+    return hashlib.blake2b(encoded(values, msgpack.encode), digest_size=16).digest()
 
 
 def _reader_versions(work: OwnWork) -> list[int]:

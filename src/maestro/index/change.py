@@ -74,8 +74,12 @@ class Change:
         with control_total.changing(self.db, files):
             for file in files:
                 self.stored.delete(file)
-        self._rewrite_history = True
         self._settle(map)
+        self.renew_history()
+
+    def renew_history(self) -> None:
+        """Write the history anew from the index."""
+        self._rewrite_history = True
         self._write_history()
 
     def _replay_history(self) -> None:

@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from maestro.model.conversion import encoded
+
 T = TypeVar("T")
 
 
@@ -26,7 +28,7 @@ _tools = _Tools()
 
 def pack(value: object) -> bytes:
     """Encode records."""
-    return bytes(_tools.compress(_tools.encode(value)))
+    return bytes(_tools.compress(encoded(value, _tools.encode)))
 
 
 def unpack(data: bytes, kind: type[T]) -> T:

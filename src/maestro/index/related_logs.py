@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from zlib import crc32
 
+from maestro import paths
 from maestro.index import traced_calls
 from maestro.model import Facts
 
@@ -29,7 +30,11 @@ def signature(facts: Facts) -> bytes:
 
 def hashes_of(names: Iterable[str]) -> bytes:
     """Return the signature of some keys or ids."""
-    hashes = array("I", map(crc32, map(str.encode, names)))
+    names = list(names)
+    try:
+        hashes = array("I", map(crc32, map(str.encode, names)))
+    except UnicodeEncodeError:  # some come from a file's name
+        return hashes_of(map(paths.printable, names))
     if sys.byteorder == "big":
         hashes.byteswap()
     return hashes.tobytes()

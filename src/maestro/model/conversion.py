@@ -1,9 +1,11 @@
 """Records and values in other forms: as text, and by field name."""
 
+from collections.abc import Callable
 from typing import Any
 
-from msgspec import convert, json, structs
+from msgspec import convert, json, structs, to_builtins
 
+from maestro import paths
 from maestro.model.records import Edge, Node, R
 
 
@@ -12,6 +14,22 @@ def as_text(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     return json.encode(value).decode()
+
+
+def encoded(value: Any, encode: Callable[[Any], bytes]) -> bytes:
+    """Encode records, with a mark for each byte of a file's name that is not UTF-8."""
+    try:
+        return encode(value)
+    except UnicodeEncodeError:
+        return encode(_printable(to_builtins(value, builtin_types=[bytes])))
+
+
+def _printable(data: Any) -> Any:
+    if isinstance(data, str):
+        return paths.printable(data)
+    if isinstance(data, dict):
+        return {_printable(key): _printable(part) for key, part in data.items()}
+    return list(map(_printable, data)) if isinstance(data, list | tuple) else data
 
 
 def named(record: Node | Edge) -> dict[str, Any]:

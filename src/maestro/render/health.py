@@ -6,10 +6,11 @@ from maestro import sources
 from maestro.graph.catalog import short_id
 from maestro.render.figures import count, money, plural
 from maestro.render.terminal import Cell, fit, paint, table, tilde, wrap
-from maestro.reports.doctor import DoctorReport
+from maestro.reports.doctor import DoctorReport, SourceRow
 from maestro.reports.prices import PriceRow, PricesReport
 
 _SHOWN = 10
+_FOLDER_WIDTH = 52
 
 
 def prices(report: PricesReport) -> Iterator[str]:
@@ -54,23 +55,40 @@ def _extras(model: PriceRow) -> list[str]:
     return extras
 
 
+def _source(source: SourceRow) -> Iterator[str]:
+    found = f"{plural(source.files, 'file')}, {plural(source.calls, 'call')}"
+    if sources.traits(source.source).is_archive:
+        found = f"{plural(source.files, 'task')} archived"
+    if source.deleted_files:
+        found += f"; usage of {source.deleted_files:,} deleted is kept"
+    yield f"  {source.source:<12} {found}"
+    for folder, exists in source.folders.items():
+        if exists:
+            yield paint(f"    {fit(tilde(folder), _FOLDER_WIDTH, True)}", "dim")
+    if source.unknown_records:
+        kinds = ", ".join(f"{kind} ({n})" for kind, n in source.unknown_records.items())
+        yield from wrap(f"record types not understood: {kinds}", "    ", "yellow")
+
+
+def _empty_source(source: SourceRow) -> str:
+    usual, *others = source.folders
+    more = f" and {len(others)} more" if others else ""
+    return paint(f"  {source.source:<12} {fit(tilde(usual), _FOLDER_WIDTH, True)}{more}", "dim")
+
+
 def doctor(report: DoctorReport) -> Iterator[str]:
     """Draw the sources, then the sessions on which we and the agent disagree."""
-    yield paint("Sources", "bold")
-    for source in report.sources:
-        found = f"{plural(source.files, 'file')}, {plural(source.calls, 'call')}"
-        if sources.traits(source.source).is_archive:
-            found = f"{plural(source.files, 'task')} archived"
-        kept = f"; usage of {source.deleted_files:,} deleted is kept" * bool(source.deleted_files)
-        yield f"  {source.source:<12} {found + kept if source.files or kept else 'nothing found'}"
-        for folder, exists in source.folders.items():
-            yield paint(
-                f"    {fit(tilde(folder), 60, True)}{'' if exists else ' (not there)'}", "dim"
-            )
-        if source.unknown_records:
-            kinds = ", ".join(f"{kind} ({n})" for kind, n in source.unknown_records.items())
-            yield from wrap(f"record types not understood: {kinds}", "    ", "yellow")
-    yield from wrap(f"index        {tilde(report.index)}", "  ")
+    used = [source for source in report.sources if source.files or source.deleted_files]
+    if used:
+        yield paint("Sources", "bold")
+        yield from (line for source in used for line in _source(source))
+        yield ""
+    if empty := [source for source in report.sources if source not in used]:
+        yield paint("Nothing found", "bold") + paint(" (--json lists every folder)", "dim")
+        yield from map(_empty_source, empty)
+        yield ""
+    yield paint("Index", "bold")
+    yield from wrap(f"{tilde(report.index)} was read through, and is whole.", "  ")
     yield ""
     yield paint("Against the agents' own totals", "bold")
     differing = [one for one in report.comparisons if not one.agrees]

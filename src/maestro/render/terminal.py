@@ -32,7 +32,9 @@ def to_json(report: object) -> str:
     """Write a report as JSON in which no character can act on a terminal."""
     import msgspec
 
-    text = msgspec.json.format(msgspec.json.encode(report), indent=2).decode()
+    from maestro.model.conversion import encoded
+
+    text = msgspec.json.format(encoded(report, msgspec.json.encode), indent=2).decode()
     return re.sub(f"[{_UNSAFE}]", lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -45,7 +45,7 @@ def has_lost_logs(space: Workspace, task: str) -> bool:
 def live_stamps(space: Workspace, task: str) -> dict[str, str]:
     """Return for each of a task's logs a value that changes when its archive would."""
     units = (space.units[file] for file in _files_of(space, task) if file in space.units)
-    return {unit.address: _stamp(unit) for unit in units}
+    return {paths.printable(unit.address): _stamp(unit) for unit in units}
 
 
 def _stamp(unit: Unit) -> str:

@@ -11,9 +11,9 @@ from maestro.graph.filters import Filters
 from maestro.graph.task_graph import Graph
 from maestro.graph.totals import dollars
 from maestro.graph.workspace import Workspace
-from maestro.index import sums
+from maestro.index import checkup, sums
 from maestro.model import Bill, Report
-from maestro.reports.archived import endangered
+from maestro.reports.archived import damaged, endangered
 from maestro.reports.usage import usage
 
 
@@ -41,7 +41,7 @@ class Comparison(Struct):
 
 
 class DoctorReport(Report):
-    """The state of the sources and the index."""
+    """The state of the sources and the index. Its warnings name what is damaged or set aside."""
 
     index: str
     sources: list[SourceRow]
@@ -49,7 +49,9 @@ class DoctorReport(Report):
 
 
 def doctor(space: Workspace) -> DoctorReport:
-    """Examine every source."""
+    """Examine every source, the index and the archives."""
+    with space.writing():
+        of_index = checkup.check(space.index)
     unknown: dict[str, Counter[str]] = defaultdict(Counter)
     bills: dict[str, list[Bill]] = defaultdict(list)
     for source, facts in space.index.facts():
@@ -58,19 +60,27 @@ def doctor(space: Workspace) -> DoctorReport:
             bills[bill.node].append(bill)
     folders: dict[str, dict[str, bool]] = defaultdict(dict)
     for source, root in sources.places():
-        folders[source][root] = os.path.isdir(root)
+        folders[source][root] = os.path.exists(root)
     spent = usage(space, "source", Filters())
     calls = {row.key: row.calls for row in spent.rows}
     files = Counter((o.source, o.present) for o in space.catalog.outlines.values())
     rows = [
-        SourceRow(s, where, files[s, True], files[s, False], calls.get(s, 0), dict(unknown[s]))
-        for s, where in folders.items()
+        SourceRow(
+            source=name,
+            folders=where,
+            files=files[name, True],
+            deleted_files=files[name, False],
+            calls=calls.get(name, 0),
+            unknown_records=dict(unknown[name]),
+        )
+        for name, where in folders.items()
     ]
     rows.sort(key=lambda row: not (row.files or row.deleted_files))
     compared = [_compare(space, node, own) for node, own in sorted(bills.items())]
-    return DoctorReport(
-        space.index.path, rows, compared, warnings=[*endangered(space), *spent.warnings]
-    )
+    told = {notice.path for notice in space.problems}
+    faults = [notice for notice in (*of_index, *damaged()) if notice.path not in told]
+    warnings = [*faults, *endangered(space), *spent.warnings]
+    return DoctorReport(space.index.path, rows, compared, warnings=warnings)
 
 
 def _compare(space: Workspace, node: str, bills: list[Bill]) -> Comparison:

@@ -50,12 +50,15 @@ def walk(root: str, problems: list[Notice]) -> Iterator[tuple[str, list[str], li
         try:
             with os.scandir(folder) as entries:
                 for entry in entries:
-                    if entry.is_symlink() and not _is_worth_following(entry.path, followed):
-                        continue
-                    if entry.is_file():
-                        files.append(entry.name)
-                    elif entry.is_dir():
-                        subfolders.append(entry.name)
+                    try:
+                        if entry.is_symlink() and not _is_worth_following(entry.path, followed):
+                            continue
+                        if entry.is_file():
+                            files.append(entry.name)
+                        elif entry.is_dir():
+                            subfolders.append(entry.name)
+                    except OSError as error:  # such as a link that points at itself
+                        problems.append(Notice(f"cannot be read: {error.strerror}", entry.path))
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError as error:
