@@ -2,6 +2,7 @@
 
 import pytest
 
+from maestro.sources.codex import SOURCE, reader
 from tests.support.logs import Codex, said, scanned, with_text, write
 
 A, B, C = (1000, 0, 10), (2000, 500, 20), (3000, 700, 30)
@@ -123,4 +124,14 @@ def test_several_homes_can_be_listed(home, cli, monkeypatch):
     for name in ("work", "own"):
         Codex(home / name).prompt("Go").reply().save()
     monkeypatch.setenv("CODEX_HOME", f"{home}/work/.codex, {home}/own/.codex")
+    assert cli.totals()["calls"] == 2
+
+
+def test_an_index_built_by_the_first_reader_comes_out_corrected(home, cli, monkeypatch):
+    log = Codex(home).prompt("Go").reply(usage=A).reply(usage=B)
+    numbered(log, first_own=len(log.rows)).save()
+    with monkeypatch.context() as first_reader:  # it dropped all rows below that ordinal
+        first_reader.setattr(SOURCE, "version", 1)
+        first_reader.setitem(reader._EVENTS, "token_count", lambda *row: None)
+        assert cli.totals()["calls"] == 0
     assert cli.totals()["calls"] == 2
