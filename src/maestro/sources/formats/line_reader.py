@@ -9,20 +9,8 @@ import msgspec
 
 from maestro.model import Facts, Node, as_text
 from maestro.sources.formats import lines
-from maestro.sources.formats.facts_builder import FactsBuilder, note, text_of, touch
+from maestro.sources.formats.facts_builder import FactsBuilder, note
 from maestro.sources.formats.line_logs import PACKED, sidecar
-
-__all__ = [
-    "MISSHAPEN",
-    "Count",
-    "LineReader",
-    "Number",
-    "note",
-    "only_grew",
-    "text_of",
-    "touch",
-    "whole_number",
-]
 
 Row = TypeVar("Row")
 State = TypeVar("State", bound=msgspec.Struct)
