@@ -73,6 +73,9 @@ class Index:
         if not wait:
             raise database.Busy
         with self.writing():
+            # Format 1 has large pages, in which damage can hide rows without an error.
+            if self.db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise Damaged
             schema.migrate(self.db, self.path)
         if self.is_stored:
             database.use_small_pages(self.db)
