@@ -57,9 +57,9 @@ def records(
     return ask(space, load, wanted)
 
 
-def tags(space: Workspace, derivation: str) -> list[str]:
-    """Return every tag that a derivation has given, over all work."""
-    return ask(space, lambda texts: texts.tags(derivation))
+def tags(space: Workspace, derivation: str, start: str = "") -> list[str]:
+    """Return every tag that a derivation has given, over all work, or those with some start."""
+    return ask(space, lambda texts: texts.tags(derivation, start))
 
 
 def remembered(

@@ -35,10 +35,13 @@ def derive(stretch: Stretch) -> list[StoredEdit]:
 
 
 def tags(stored: StoredEdit) -> list[str]:
-    """Return what an edit is looked up by: the name of its file, and the name that it had."""
-    return [
-        paths.last_part(path) for path in (stored.change.path, stored.change.moved_from) if path
-    ]
+    """Return what an edit is looked up by: the path of its file, and the path that it had."""
+    return [path_tag(path) for path in (stored.change.path, stored.change.moved_from) if path]
+
+
+def path_tag(path: str) -> str:
+    """Return the tag of a recorded path. Those of one file name begin alike."""
+    return f"{paths.last_part(path)}/{path}"
 
 
 def changes(stretch: Stretch) -> Iterator[tuple[FileChange, Edit]]:

@@ -1,6 +1,5 @@
 """The lines that each edit wrote, as fingerprints: small enough to load for a whole repository."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterable
 
@@ -14,6 +13,7 @@ from maestro.model import Edit
 
 DAY = 86_400_000
 SAMPLED = 3  # lines by which an edit can be found when its file has another name
+_LINES_PER_FURTHER_SAMPLE = 50
 
 
 class Written(Struct, array_like=True, gc=False):
@@ -36,10 +36,12 @@ def derive(stretch: Stretch) -> list[Written]:
 
 
 def tags(written: Written) -> list[str]:
-    """Return what an edit is looked up by: the name of its file, its day, and a sample of its lines."""
-    sample = heapq.nsmallest(SAMPLED, fingerprints.distinctive(written.lines))
+    """Return what an edit is looked up by: its file's name and path, its day, some of its lines."""
+    lines = fingerprints.distinctive(written.lines)
+    sample = sorted(lines)[: SAMPLED + len(lines) // _LINES_PER_FURTHER_SAMPLE]
     return [
         paths.last_part(written.path),
+        edits.path_tag(written.path),
         *day_tags(written.time, written.time),
         *line_tags(sample),
     ]

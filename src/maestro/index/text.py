@@ -217,10 +217,14 @@ class TextIndex:
             values.append(_json(tags))
         return self.db.execute(query + " ORDER BY node, stretch", values)
 
-    def tags(self, derivation: str) -> list[str]:
-        """Return every tag that a derivation has given."""
-        query = "SELECT DISTINCT tag FROM records JOIN tags ON records = id WHERE derivation = ?"
-        return [tag for (tag,) in self.db.execute(query, (derivation,))]
+    def tags(self, derivation: str, start: str = "") -> list[str]:
+        """Return every tag that a derivation has given, or those that start with some text."""
+        rows = self.db.execute(
+            "SELECT DISTINCT tag FROM tags CROSS JOIN records ON records = id "
+            "WHERE tag BETWEEN ?1 AND ?1 || char(0x10ffff) AND derivation = ?2",
+            (start, derivation),
+        )
+        return [tag for (tag,) in rows]
 
     def results(self, name: str, nodes: list[str] | None) -> Iterator[tuple[str, str, bytes]]:
         """Yield what a report worked out of each node, with its basis: of all nodes, or of some."""

@@ -15,7 +15,7 @@ from maestro.reports.why import places
 from maestro.reports.why.candidates import Candidates, Kinship
 from maestro.reports.why.claims import Claim, Claims, replayed
 from maestro.reports.why.history import Among, RecordedEdits
-from maestro.reports.why.lines import split
+from maestro.reports.why.lines import distinctive_among, split
 from maestro.reports.why.origin import Asker, Origin, origins
 from maestro.reports.why.places import Place, Whereabouts
 from maestro.reports.why.versions import read_text, versions
@@ -119,7 +119,7 @@ class _Tracer:
                 return path
         if paths.is_within(absolute, root):
             candidates = Candidates(self.recorded, absolute, root, set())
-            for history, kinship in candidates.by_name():
+            for history, kinship in candidates.in_same_place(None):
                 if kinship >= Kinship.SAME_REPOSITORY or (
                     kinship is Kinship.SAME_PLACE and candidates.has_other_files_of_ours(history)
                 ):
@@ -127,33 +127,34 @@ class _Tracer:
         return absolute
 
     def on_disk(self, place: Place, root: str) -> WhyReport:
-        text = read_text(place.path)
-        texts = split(text)
+        texts = split(read_text(place.path))
         wanted = _wanted(place, len(texts))
         found = versions(place.path, texts, wanted)
         earlier_paths = {version.commit.path for version in found if version.commit}
         candidates = Candidates(self.recorded, place.path, root, earlier_paths)
         claims = Claims(found, candidates, self.turn)
-        claims.weigh(candidates.by_name())
-        if not claims.are_all_sure():
-            claims.weigh(candidates.by_content(text))
+        ever = distinctive_among(set[str]().union(*(version.texts for version in found)))
+        claims.weigh(candidates.in_same_place(ever))
+        if doubtful := claims.doubtful_lines():
+            # One line says little of a file's other names, so a part of it is helped by the rest.
+            claims.weigh(candidates.by_content(ever if place.first else doubtful))
             claims.weigh(candidates.copied_into(claims.unclaimed_lines()))
         lines = self.describe({at: texts[at] for at in wanted}, claims.by_line)
         for version in found:
             commit = _named(version.commit) if version.commit else None
             for at in version.places:
                 lines[at - wanted.start].commit = commit
-        lost = self.recorded.lost_logs(
-            lambda path: candidates.kinship(path) >= Kinship.SAME_PLACE, paths.last_part(place.path)
-        )
-        warnings = [*self.space.problems, *lost]
+        warnings = list(self.space.problems)
+        if any(line.confidence != "exact" for line in lines):
+            name = paths.last_part(place.path)
+            warnings += self.recorded.lost_logs(name, candidates.has_our_path)
         if not claims.edits and not warnings:
             warnings.append(Notice("no edit of this file is on record", place.path))
         return WhyReport(place.path, claims.edits, lines, warnings=warnings)
 
     def as_left(self, place: Place) -> WhyReport:
         histories = self.recorded.histories([place.path])
-        lost = self.recorded.lost_logs(place.path.__eq__, paths.last_part(place.path))
+        lost = self.recorded.lost_logs(paths.last_part(place.path), place.path.__eq__)
         if not histories:
             return WhyReport(place.path, 0, [], warnings=lost)
         edits = histories[0].edits

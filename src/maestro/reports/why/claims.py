@@ -12,12 +12,11 @@ from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from maestro.git import fingerprints
 from maestro.model import FileChange
 from maestro.reports.why.align import is_telling
 from maestro.reports.why.candidates import COPIED_WITHIN, Candidates, Kinship
 from maestro.reports.why.history import History
-from maestro.reports.why.lines import Line
+from maestro.reports.why.lines import Line, distinctive_among
 from maestro.reports.why.replay import Replay
 from maestro.reports.why.versions import FileVersion
 
@@ -97,17 +96,22 @@ class Claims:
         self.edits = 0
         self._versions, self._candidates, self._turn = versions, candidates, turn
 
-    def are_all_sure(self) -> bool:
-        """Tell whether no line is left for another history to explain."""
+    def doubtful_lines(self) -> set[int]:
+        """Return the fingerprints of the distinctive lines that have no sure claim."""
         sure = {place for place, claim in self.by_line.items() if claim.sure}
-        return all(sure.issuperset(version.places) for version in self._versions)
+        return distinctive_among(
+            version.texts[then]
+            for version in self._versions
+            for now, then in version.places.items()
+            if now not in sure
+        )
 
     def unclaimed_lines(self) -> dict[int, set[int]]:
         """Return the fingerprints of the distinctive lines with no claim, by when they appeared."""
         found: dict[int, set[int]] = defaultdict(set)
         for version in self._versions:
-            lines = (version.texts[then] for then in self._unclaimed(version).values())
-            found[version.time] |= fingerprints.distinctive(fingerprints.of_text("\n".join(lines)))
+            places = self._unclaimed(version).values()
+            found[version.time] |= distinctive_among(version.texts[then] for then in places)
         return found
 
     def _unclaimed(self, version: FileVersion) -> dict[int, int]:

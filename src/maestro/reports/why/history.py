@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from maestro import derived, paths
-from maestro.derived.edits import StoredEdit
+from maestro.derived.edits import StoredEdit, path_tag
 from maestro.derived.written import Written
 from maestro.graph.workspace import Workspace
-from maestro.model import Notice
+from maestro.model import FileChange, Notice
 
 FOREVER = 1 << 62
 Among = Callable[[str], bool]  # given a node's id, whether its work may be looked at
@@ -29,36 +29,41 @@ class History(NamedTuple):
 
 
 class RecordedEdits:
-    """Loads edits from the index by the name of their file, each name once."""
+    """Loads edits from the index by their recorded path, each path once."""
 
     def __init__(self, space: Workspace, among: Among | None) -> None:
         self._space, self._among = space, among
-        self._by_path: dict[str, list[StoredEdit]] = defaultdict(list)
-        self._loaded: set[str] = set()
+        self._by_path: dict[str, list[StoredEdit]] = {}  # under the path moved from, too
+        self._nodes: dict[str, set[str]] = defaultdict(set)  # some that edited each path
 
     def paths_named(self, names: Iterable[str]) -> list[str]:
         """Return the recorded paths that end in any of some file names."""
-        wanted = set(names)
-        self._load(wanted)
-        return sorted(path for path in self._by_path if paths.last_part(path) in wanted)
+        starts = (paths.printable(name) + "/" for name in names)
+        tags = (tag for start in starts for tag in derived.tags(self._space, "edits", start))
+        return sorted(tag.partition("/")[2] for tag in tags)
 
-    def written(self, tags: Iterable[str]) -> list[tuple[str, Written]]:
-        """Return the lines written in the stretches of work that have some tags, each by its node."""
-        found = derived.records(self._space, "written", Written, tags=tags)
-        return [(node, one) for node, some in found.items() if self._admits(node) for one in some]
+    def written(self, tags: Iterable[str]) -> list[Written]:
+        """Return the lines written in the stretches of work that have any of some tags."""
+        if not (wanted := list(tags)):
+            return []
+        found = []
+        for node, edits in derived.records(self._space, "written", Written, tags=wanted).items():
+            if self._admits(node):
+                found += edits
+                for edit in edits:
+                    self._nodes[edit.path].add(node)
+        return found
 
     def projects(self, path: str) -> set[str]:
-        """Return the folders of the sessions that edited a path."""
-        self._load({paths.last_part(path)})
-        nodes = {edit.change.node for edit in self._by_path.get(path, ())}
+        """Return the folders of sessions that edited a path."""
+        nodes = self._nodes.get(path) or {edit.change.node for edit in self._edits_of(path)}
         return {self._space.catalog.nodes[node].project for node in nodes} - {""}
 
     def moves_from(self, path: str) -> dict[str, str]:
         """Return where recorded edits moved a path, and where they moved it from there."""
         moves: dict[str, str] = {}
         while path not in moves:
-            self._load({paths.last_part(path)})
-            changes = (edit.change for edits in self._by_path.values() for edit in edits)
+            changes = (edit.change for edit in self._edits_of(path))
             moved = [(change.time, change.path) for change in changes if change.moved_from == path]
             if not moved:
                 break
@@ -69,7 +74,7 @@ class RecordedEdits:
     def histories(self, recorded: Iterable[str]) -> list[History]:
         """Return the histories of some recorded paths."""
         recorded = list(recorded)
-        self._load(set(map(paths.last_part, recorded)))
+        self._load(recorded)
         found = []
         for path in recorded:
             edits = self._with_earlier_names(path)
@@ -78,44 +83,48 @@ class RecordedEdits:
                     found.append(History(path, some, observed))
         return found
 
-    def lost_logs(self, is_wanted: Callable[[str], bool], name: str) -> list[Notice]:
-        """Warn of each log that had edits to a wanted path of some name, and can no longer be read."""
+    def lost_logs(self, name: str, is_wanted: Callable[[str], bool]) -> list[Notice]:
+        """Warn of each log that had edits to a wanted path of some name, and is gone."""
         space, warnings = self._space, []
-        for file in space.index.editing(name):
-            if file in space.units:
-                continue
-            for change in space.index.edits(file).changes:
-                is_known = any(
-                    edit.change.tool == change.tool for edit in self._by_path.get(change.path, ())
-                )
-                if is_wanted(change.path) and self._admits(change.node) and not is_known:
-                    said = "the log is gone and was not archived, so its edits cannot be traced"
-                    warnings.append(Notice(said, space.catalog.outlines[file].path))
-                    break
-        return warnings
+        for file in set(space.index.editing(name)).difference(space.units):
+            changes = space.index.edits(file).changes
+            named = (one for one in changes if paths.last_part(one.path) == name)
+            if any(self._is_lost(change) for change in named if is_wanted(change.path)):
+                said = "the log is gone and was not archived, so its edits cannot be traced"
+                warnings.append(Notice(said, space.catalog.outlines[file].path))
+        return sorted(warnings)
+
+    def _is_lost(self, change: FileChange) -> bool:
+        known = (edit.change.tool for edit in self._edits_of(change.path))
+        return self._admits(change.node) and change.tool not in known
 
     def _admits(self, node: str) -> bool:
         return self._among is None or self._among(node)
 
-    def _load(self, names: set[str]) -> None:
-        if not (new := names - self._loaded):
+    def _edits_of(self, path: str) -> list[StoredEdit]:
+        self._load([path])
+        return self._by_path[path]
+
+    def _load(self, recorded: list[str]) -> None:
+        new: dict[str, list[StoredEdit]] = {one: [] for one in recorded if one not in self._by_path}
+        if not new:
             return
-        for node, edits in derived.records(self._space, "edits", StoredEdit, tags=new).items():
+        tags = [path_tag(paths.printable(path)) for path in new]
+        for node, edits in derived.records(self._space, "edits", StoredEdit, tags=tags).items():
             for edit in edits if self._admits(node) else ():
-                own_names = {*map(paths.last_part, (edit.change.path, edit.change.moved_from))}
-                if own_names & new and not own_names & self._loaded:
-                    self._by_path[edit.change.path].append(edit)
-        self._loaded |= new
+                for path in new.keys() & {edit.change.path, edit.change.moved_from}:
+                    new[path].append(edit)
+        self._by_path |= new
 
     def _with_earlier_names(self, path: str) -> list[StoredEdit]:
         found: dict[int, StoredEdit] = {}
         pending = [(path, FOREVER)]
         while pending:
             name, until = pending.pop()
-            self._load({paths.last_part(name)})
-            for edit in self._by_path.get(name, ()):
-                if edit.change.time <= until and id(edit) not in found:
+            for edit in self._edits_of(name):
+                change = edit.change
+                if change.path == name and change.time <= until and id(edit) not in found:
                     found[id(edit)] = edit
-                    if edit.change.moved_from:
-                        pending.append((edit.change.moved_from, edit.change.time))
+                    if change.moved_from:
+                        pending.append((change.moved_from, change.time))
         return sorted(found.values(), key=lambda edit: (edit.change.time, edit.change.position))

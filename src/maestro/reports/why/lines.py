@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from maestro.git import fingerprints
 from maestro.reports.why.align import align, key_of
 
 
@@ -43,6 +44,11 @@ def lines_of(texts: Iterable[str], edit: int | None = None, sure: bool = True) -
 def keys_of(lines: Iterable[Line]) -> list[str]:
     """Return lines as they are compared."""
     return [line.key for line in lines]
+
+
+def distinctive_among(texts: Iterable[str]) -> set[int]:
+    """Return the fingerprints of the distinctive ones among some lines."""
+    return fingerprints.distinctive(fingerprints.of_text("\n".join(texts)))
 
 
 class Succession(Struct):
