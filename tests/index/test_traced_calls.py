@@ -10,9 +10,9 @@ from tests.support.traces import Program, asks, said
 
 
 def record(id_, tool_id):
-    """Write the breadcrumb of a call with 100 tokens in, 60 of them cached, and one tool call."""
+    """Write the breadcrumb of a call with 2,000 tokens in, 60 of them cached, and one tool call."""
     tool = {"id": tool_id, "type": "function", "function": {"name": "stock", "arguments": "{}"}}
-    usage = {"prompt_tokens": 100, "completion_tokens": 20}
+    usage = {"prompt_tokens": 2000, "completion_tokens": 20}
     response = {
         "id": id_,
         "object": "chat.completion",
@@ -26,7 +26,7 @@ def record(id_, tool_id):
 
 def trace(program, parent, id_, tool_id):
     answer = {"gen_ai.output.messages": [said("assistant", asks(tool_id, "stock"))]}
-    program.call(parent, id=id_, more=answer, at=(0, 30))
+    program.call(parent, (2000, 20), id=id_, more=answer, at=(0, 30))
 
 
 @pytest.mark.parametrize("has_id", [True, False])
@@ -41,6 +41,7 @@ def test_one_call_with_the_breadcrumbs_figures_in_the_spans_place(data, cli, has
     assert cli.totals() == alone
     assert (alone["calls"], alone["cache_read"], alone["tool_calls"]) == (1, 60, 1)
     report = cli.json("prov")
+    assert report["warnings"] == []
     session, lead = report["nodes"]
     assert (session["own"]["calls"], session["inherited"]["calls"]) == (0, 0)
     assert (lead["agent"], lead["own"]["calls"]) == ("lead", 1)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from maestro import sources
 from maestro.model import COPY, FIRST_HAND, TRACED, Facts, Node, Step
+from maestro.sources.formats.doubts import CACHE_UNKNOWN
 
 _SLACK = 2000  # milliseconds by which a breadcrumb's time may lie outside its span
 _MINUTE = 60_000
@@ -51,6 +52,9 @@ def join(files: list[Facts]) -> None:
             sessions[key] = facts.steps[key].node
             _take_figures(spans[key], facts.steps[key])
     _place_in_sessions(traces, sessions)
+    for facts in traces:
+        if facts.steps.keys() <= sessions.keys():
+            facts.notices = [notice for notice in facts.notices if notice != CACHE_UNKNOWN]
 
 
 def _has_rank(facts: Facts, rank: int) -> bool:

@@ -17,6 +17,7 @@ from maestro.model import (
 )
 from maestro.record.receiver import PROJECT, SESSION
 from maestro.sources.api import Unit
+from maestro.sources.formats.doubts import CACHE_UNKNOWN
 from maestro.sources.formats.facts_builder import FactsBuilder, note
 from maestro.sources.otlp import conventions, files, work
 from maestro.sources.otlp.agents import Agent
@@ -29,10 +30,6 @@ from maestro.sources.otlp.work import Request, Work
 _SMALLEST_CACHED_PROMPT = 1024  # tokens; providers cache no shorter one
 # Emitters that leave a cache figure out only when it is 0. Others do so when they do not know it.
 _OMITS_ZEROS = ("pydantic-ai",)
-_CACHE_UNKNOWN = (
-    "some spans do not say how much input was cached, so the cost of those calls is an upper "
-    "bound, unless Maestro recorded them too"
-)
 _CACHE_EXCEEDS_INPUT = "some spans have more cached tokens than input, which was taken as uncached"
 
 
@@ -176,7 +173,7 @@ class _Reader(FactsBuilder):
         knows_cache = usage.cache_read is not None or usage.cache_write is not None
         knows_cache = knows_cache or any(one.span.scope in _OMITS_ZEROS for one in call.sightings)
         if not knows_cache and usage.output and usage.input >= _SMALLEST_CACHED_PROMPT:
-            note(self.facts, _CACHE_UNKNOWN)
+            note(self.facts, CACHE_UNKNOWN)
 
     def _add_tool(self, use: ToolUse) -> None:
         tool = self.facts.tools[use.key] = ToolCall(
