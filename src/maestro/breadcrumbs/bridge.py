@@ -58,13 +58,13 @@ def in_maestros_python(function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def remotely(*args: P.args, **kwargs: P.kwargs) -> T:
-        from maestro.breadcrumbs.bridge_server import Server
-
         with _lock:
             # A server is taken out while in use: a finaliser may record in the middle of a call,
             # and a call that Ctrl-C cut short leaves its answer in the pipe.
             server = _idle_servers.pop() if _idle_servers else None
             if server is None or not server.is_usable():
+                from maestro.breadcrumbs.bridge_server import Server
+
                 server = Server(lender["executable"], lender["path"])
             result: T
             result, error = server.call(function, args, kwargs)

@@ -110,17 +110,17 @@ def _send(pipe: int, value: Any) -> None:
 
 
 def _receive(pipe: int) -> Any:
-    (size,) = _LENGTH.unpack(_read(pipe, _LENGTH.size))
-    return _Unpickler(io.BytesIO(_read(pipe, size))).load()
+    """Read a message. The two ends take turns, so the pipe never holds more than one."""
+    data = bytearray(_read_some(pipe))
+    while len(data) < _LENGTH.size or len(data) < _LENGTH.size + _LENGTH.unpack_from(data)[0]:
+        data += _read_some(pipe)
+    return _Unpickler(io.BytesIO(data[_LENGTH.size :])).load()
 
 
-def _read(pipe: int, size: int) -> bytearray:
-    data = bytearray()
-    while len(data) < size:
-        piece = os.read(pipe, min(size - len(data), _READ_SIZE))
-        if not piece:
-            raise EOFError
-        data += piece
+def _read_some(pipe: int) -> bytes:
+    data = os.read(pipe, _READ_SIZE)
+    if not data:
+        raise EOFError
     return data
 
 
