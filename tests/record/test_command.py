@@ -218,6 +218,12 @@ def test_any_agents_session_id_is_heard_once_however_the_output_is_cut(project, 
     assert heard == [id_ % digits for id_ in expected]
 
 
+@pytest.mark.parametrize("prefix", ["", "T-", "session_"])
+def test_a_uuid_is_heard_with_its_prefix(project, prefix):
+    id_ = prefix + "019ca1f6-7f21-77b5-a308-65416ebbdf48"
+    assert SessionIds(str(project)).new_in(f'{{"session_id":"{id_}"}}'.encode()) == [id_]
+
+
 def test_a_killed_run_is_interrupted_and_keeps_the_agent_that_it_started(home, project, cli):
     run = cli.start("run", "--", "sh", "-c", "echo up; read x", stdin=subprocess.PIPE)
     run.stdout.readline()

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-_UUID = rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_UUID = rb"(?:[A-Za-z]{1,8}[-_])?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # some have a prefix
 _PREFIXED_ID = rb"[a-z]{2,8}_[A-Za-z0-9]{20,40}"
 # A key with a backslash before it is inside a string, such as the output of a tool.
 _SESSION_ID = re.compile(
