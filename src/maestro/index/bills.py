@@ -56,17 +56,16 @@ def _opening(first: Bill, calls: list[Step], others: list[Bill]) -> tuple[int, i
     return cost, output
 
 
+def _weight(step: Step) -> int:
+    """Weigh a call by the proportions of Anthropic's rates, in twentieths of an input token."""
+    reading = 20 * step.input + 2 * step.cache_read
+    writing = 25 * step.cache_write + 15 * step.cache_write_1h
+    return max(reading + writing + 100 * step.output, 1)
+
+
 def _divide(amount: int, calls: list[Step]) -> None:
-    """Split an amount in the proportions that Anthropic's rates have to one another."""
-    weights = [
-        20 * s.input
-        + 100 * s.output
-        + 2 * s.cache_read
-        + 25 * s.cache_write
-        + 15 * s.cache_write_1h
-        or 1
-        for s in calls
-    ]
+    """Split an amount over some calls by weight, so that the parts add up exactly."""
+    weights = list(map(_weight, calls))
     left = sum(weights)
     for step, weight in zip(calls, weights, strict=True):
         part = amount * weight // left

@@ -6,6 +6,7 @@ its keys, the calls in it would otherwise count beside those of a log that is st
 
 from collections import defaultdict
 
+from maestro import sources
 from maestro.model import Facts, Node, Step
 
 
@@ -19,7 +20,7 @@ def correct(old: list[Facts], current: list[Facts]) -> None:
         for item in items_of(facts):
             logged[item.node].append(item)
         for node in facts.nodes.values():
-            if not node.absent and not node.secondhand:
+            if sources.traits(node.source).is_agent and not node.absent and not node.secondhand:
                 logs[node.id].append(node)
     known = {item.key for items in logged.values() for item in items}
 
