@@ -11,6 +11,7 @@ from maestro.render.terminal import fail, wrap
 from maestro.reports import sessions
 
 _RECENT = 8
+_LISTED = 30
 
 
 def handle_home(args: Namespace) -> None:
@@ -29,20 +30,24 @@ def handle_home(args: Namespace) -> None:
 def handle_wsession_list(args: Namespace) -> None:
     """List tasks."""
     filters = common.filters(args)
-    limit = args.limit if args.limit is not None or args.json else 30
-    wanted = {"agent": args.type, "status": args.status, "entity": args.entity}
-    report = common.ask(
-        args, lambda s: common.hint_if_empty(s, sessions.list_sessions(s, filters, limit, **wanted))
-    )
-    common.show(args, report, lambda r: draw.listing(r, filters.zone))
+    limit = args.limit if args.limit is not None or args.json else _LISTED
+
+    def question(space: workspace.Workspace) -> sessions.SessionList:
+        wanted = {"agent": args.type, "status": args.status, "entity": args.entity}
+        found = sessions.list_sessions(space, filters, limit, order=args.sort, **wanted)
+        return common.hint_if_empty(space, found)
+
+    report = common.ask(args, question)
+    common.show(args, report, lambda report: draw.listing(report, filters.zone, args.sort))
 
 
 def handle_wsession_show(args: Namespace) -> None:
     """Show one session."""
+    from maestro.reports.session_detail import show_session
+
     target = args.session_id
-    common.show(
-        args, common.ask(args, lambda s: sessions.show_session(s, target), target), draw.detail
-    )
+    report = common.ask(args, lambda space: show_session(space, target), target)
+    common.show(args, report, common.drawing("session_detail", "detail"))
 
 
 def handle_wsession_breadcrumbs(args: Namespace) -> int:

@@ -4,7 +4,7 @@ Ids are hashes of what they stand for, so sending again sends the same spans.
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from maestro.graph.catalog import Catalog
@@ -50,23 +50,25 @@ class Span(NamedTuple):
 
 def spans(space: Workspace, target: str | None, filters: Filters) -> Iterator[Span]:
     """Yield the spans behind a target, or of all work a task at a time, parents first."""
-    catalog = space.catalog
+    catalog, admits = space.catalog, space.admits(filters)
     if target is not None:
         graph = space.graph(target)
         owners = (step.node for step in graph.steps.values())
-        yield from _spans_of(graph, list(dict.fromkeys([*graph.nodes, *owners])), filters)
+        yield from _spans_of(graph, list(dict.fromkeys([*graph.nodes, *owners])), filters, admits)
         return
     for task, members in catalog.members.items():
-        if any(_may_pass(node, filters) for node in members):
+        if any(admits(node) and _may_be_in_period(node, filters) for node in members):
             graph = Graph(space.store, catalog, task)
-            yield from _spans_of(graph, [node.id for node in members], filters)
+            yield from _spans_of(graph, [node.id for node in members], filters, admits)
 
 
-def _may_pass(node: Node, filters: Filters) -> bool:
-    return filters.admits(node) and (node.absent or node.ended >= filters.since)
+def _may_be_in_period(node: Node, filters: Filters) -> bool:
+    return node.absent or node.ended >= filters.since
 
 
-def _spans_of(graph: Graph, ids: list[str], filters: Filters) -> Iterator[Span]:
+def _spans_of(
+    graph: Graph, ids: list[str], filters: Filters, admits: Callable[[Node], bool]
+) -> Iterator[Span]:
     catalog = graph.catalog
     ends = _ends(catalog, ids)
     sent: set[str] = set()
@@ -75,7 +77,7 @@ def _spans_of(graph: Graph, ids: list[str], filters: Filters) -> Iterator[Span]:
         steps = [step for step in graph.own_steps(id_) if filters.covers(step.time)]
         tools = [tool for tool in graph.own_tools(id_) if filters.covers(tool.time)]
         is_in_period = steps or tools or filters.covers(node.started)
-        if not (is_in_period and filters.admits(node)):
+        if not (is_in_period and admits(node)):
             continue
         for unsent in _line_of_callers(catalog, id_, stop_at=sent):
             sent.add(unsent)

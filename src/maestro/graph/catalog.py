@@ -6,6 +6,7 @@ from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, M
 from typing import Any, TypeVar
 
 from maestro.errors import TargetError
+from maestro.graph.names import name_of
 from maestro.index.links import Links
 from maestro.index.reading import Index
 from maestro.model import Edge, Node, Outline
@@ -196,7 +197,7 @@ class Catalog:
 def label_of(node: Node) -> str:
     """Return a short name that a person would recognise."""
     about = "" if node.absent else f"{node.agent} {node.entity}".strip()
-    return " ".join((node.label or node.request or about or short_id(node.id)).split())
+    return " ".join((name_of(node) or about or short_id(node.id)).split())
 
 
 def _extends_any(id_: str, others: set[str]) -> bool:

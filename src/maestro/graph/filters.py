@@ -4,9 +4,8 @@ import os
 from datetime import tzinfo
 from typing import NamedTuple
 
-from maestro import clock, paths
+from maestro import clock
 from maestro.errors import UsageError
-from maestro.model import Node
 
 _END = 900_000 << 30  # a whole number of quarter hours, beyond any real time
 
@@ -52,15 +51,6 @@ class Filters(NamedTuple):
     def by_time(self) -> bool:
         """Tell whether some times are left out."""
         return (self.since, self.until) != (0, _END)
-
-    def admits(self, node: Node) -> bool:
-        """Tell whether a node is of the wanted source and project."""
-        if self.source and node.source != self.source:
-            return False
-        if os.path.isabs(self.project):
-            return paths.is_within(node.project, self.project)
-        wanted, project = self.project.lower(), node.project.lower()
-        return wanted in (project if "/" in wanted else os.path.basename(project))
 
     def covers(self, time: int) -> bool:
         """Tell whether a time lies in the period."""

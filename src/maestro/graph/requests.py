@@ -32,6 +32,10 @@ class Work(NamedTuple):
     steps: list[Step]
     tools: list[ToolCall]
 
+    def items(self) -> list[Step | ToolCall]:
+        """Return both kinds together."""
+        return [*self.steps, *self.tools]
+
     def extend(self, other: "Work") -> None:
         """Take in more."""
         self.steps.extend(other.steps)
@@ -139,6 +143,16 @@ class Requests:
         for links, work in self._turns(graph, members):
             worded = [link for link in links if link.text] or links
             caused[worded[-1]].extend(work)
+        return dict(sorted(caused.items(), key=lambda entry: entry[0].time))
+
+    def of_session(self, node: str) -> dict[Link, Work]:
+        """Return the requests made of a task, or of any agent in one, each with what it caused."""
+        if self.catalog.task_of[node] == node:
+            return self.of_task(node)
+        graph = Graph(self.space.store, self.catalog, node, self.ledgers)
+        caused: dict[Link, Work] = defaultdict(_no_work)
+        for links, work in self._turns(graph, graph.caused(node)):
+            caused[next((link for link in links if link.node == node), links[0])].extend(work)
         return dict(sorted(caused.items(), key=lambda entry: entry[0].time))
 
     def model(self, node: str, key: str) -> str | None:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from maestro.graph import reachable
 from maestro.graph.catalog import Catalog
-from maestro.graph.totals import unpriced
-from maestro.index import sums
+from maestro.graph.totals import incomplete, unpriced
+from maestro.index import sums, unlogged
 from maestro.index.reading import Store
 from maestro.model import (
     HEARSAY,
@@ -25,6 +25,7 @@ from maestro.model import (
 )
 
 _FOREVER = 1 << 62
+_NAME_LENGTH = 40  # of a sub-agent in a warning
 
 
 class Figures(NamedTuple):
@@ -72,9 +73,15 @@ class Graph:
         self.edges = {i: [e for e in catalog.edges.get(i, ()) if e.end in ids] for i in ids}
         self.steps = {item.key: item for item in items if isinstance(item, Step)}
         self.tools = {item.key: item for item in items if isinstance(item, ToolCall)}
+        self._mark_unlogged()
         for id_ in ids.keys() - set(live):
             keys = (item.key for item in self._taken_over(id_)[0])
             self.held[id_] = {key for key in keys if key in self.steps or key in self.tools}
+
+    def _mark_unlogged(self) -> None:
+        for owner in {tool.node for tool in self.tools.values()}:
+            for key in self.tools.keys() & unlogged.tool_keys(self.catalog, owner):
+                self.tools[key].unlogged = True
 
     def caused(self, start: str) -> list[str]:
         """Return a node and all that it set off."""
@@ -229,7 +236,18 @@ class Graph:
                 Notice(text, logs[0].path or None if logs else None) for text in self._doubts(id_)
             )
         models = {step.model for step in self.steps.values() if step.cost is None}
-        return [*dict.fromkeys(found), *unpriced(models)]
+        return [
+            *dict.fromkeys(found),
+            *incomplete(self.total, self._unlogged_name()),
+            *unpriced(models),
+        ]
+
+    def _unlogged_name(self) -> str:
+        for tool in (tool for tool in self.tools.values() if tool.unlogged):
+            return next(
+                _name_of(e) for e in self.catalog.delegations[tool.node] if e.via == tool.key
+            )
+        return ""
 
     def _doubts(self, id_: str) -> Iterator[str]:
         node, catalog = self.nodes[id_], self.catalog
@@ -238,10 +256,10 @@ class Graph:
             yield f"the {what} {id_} was not found, so calls may be missing"
         elif node.secondhand:
             said = "has no log of its own; only the calls that its parent repeats are counted"
-            yield f"sub-agent {catalog.label(id_)[:40]!r} {said}"
-        for edge in catalog.unanswered.get(id_, ()):
-            name = " ".join((edge.label or edge.task[:200] or edge.agent or edge.end).split())
-            yield f"the delegation {name[:40]!r} has no usage on record"
+            yield f"sub-agent {catalog.label(id_)[:_NAME_LENGTH]!r} {said}"
+        without_tool_call = (e for e in catalog.unanswered.get(id_, ()) if not e.via)
+        for edge in without_tool_call:  # the totals count the others
+            yield f"the delegation {_name_of(edge)!r} has no usage on record"
         if (
             node.kind == "job"
             and sum(log.present and log.source == node.source for log in catalog.logs(id_)) > 1
@@ -251,6 +269,11 @@ class Graph:
             copied = (self.steps.get(key) for key in self.held.get(id_, ()))
             if any(step and step.inferred and step.rank != HEARSAY for step in copied):
                 yield "calls with no id were matched to their copies by content; Scout-AI may count them twice"
+
+
+def _name_of(delegation: Edge) -> str:
+    words = delegation.label or delegation.task or delegation.agent or delegation.end
+    return " ".join(words.split())[:_NAME_LENGTH]
 
 
 def prompts_of(id_: str, ledgers: Iterable[Ledger]) -> list[Prompt]:

@@ -25,6 +25,8 @@ class Totals(Struct):
         logged_cost_calls: Calls whose cost is a share of what the agent itself logged.
         tool_calls: Tool calls.
         tool_failures: Those of them that failed.
+        reasoning: The part of ``output`` that the log says was reasoning.
+        unlogged_delegations: Sub-agents that ran, and whose calls are not on record.
     """
 
     calls: int
@@ -39,15 +41,24 @@ class Totals(Struct):
     logged_cost_calls: int
     tool_calls: int
     tool_failures: int
+    reasoning: int
+    unlogged_delegations: int
 
 
 T = TypeVar("T", bound=Totals)
 
 
-def extended(kind: type[T], tally: Tally, *more: Any) -> T:
+def extended(kind: type[T], tally: Tally, **more: Any) -> T:
     """Build a row that is totals followed by fields of its own."""
-    cost = None if tally.calls and tally.calls == tally.unpriced_calls else tally.cost / NANO
-    return kind(*tally[:5], sum(tally[1:5]), cost, *tally[6:], *more)
+    figures = tally._asdict()
+    cost = figures.pop("cost")
+    has_no_cost = tally.calls and tally.calls == tally.unpriced_calls
+    return kind(
+        **figures,
+        total=tally.input + tally.cache_read + tally.cache_write + tally.output,
+        cost_usd=None if has_no_cost else cost / NANO,
+        **more,
+    )
 
 
 def totals(tally: Tally) -> Totals:
@@ -74,3 +85,14 @@ def unpriced(models: Iterable[str]) -> list[Notice]:
     names = ", ".join(sorted(set(models) - {"unknown"}))
     remedy = "unless cost tracking was off, try maestro prices update or give rates in prices.toml"
     return [Notice(f"calls to {names} have no price: {remedy}")] if names else []
+
+
+def incomplete(tally: Tally, example: str = "") -> list[Notice]:
+    """Warn, once for them all, of the sub-agents that a total lacks, naming one if given."""
+    if not (number := tally.unlogged_delegations):
+        return []
+    if number == 1:
+        some = f"the delegation {example!r} has" if example else "1 delegation has"
+    else:
+        some = f"{number:,} delegations have"
+    return [Notice(f"{some} no usage on record, so the totals are lower bounds")]

@@ -12,11 +12,13 @@ from maestro.errors import MaestroError, TargetError
 from maestro.index import control_total, database
 from maestro.index.reading import Damaged, Index, Store, losses
 from maestro.index.update import Progress, Update
-from maestro.model import Notice
+from maestro.model import Node, Notice
 from maestro.sources.api import Unit
 
 if TYPE_CHECKING:
     from maestro.graph.catalog import Catalog
+    from maestro.graph.filters import Filters
+    from maestro.graph.projects import Projects
     from maestro.graph.task_graph import Graph
     from maestro.index.session_rows import SessionRows
 
@@ -47,6 +49,7 @@ class Workspace:
         self.problems = [_printable(notice) for notice in problems]
         self.parallel, self.progress = parallel, progress
         self.named: dict[str, str] = {}
+        self._project_tests: dict[str, Callable[[Node], bool]] = {}
 
     @property
     def index(self) -> Index:
@@ -93,6 +96,24 @@ class Workspace:
             for loaded in ("catalog", "sessions", "units"):
                 vars(self).pop(loaded, None)
         return self.index.revision()
+
+    @cached_property
+    def projects(self) -> "Projects":
+        """Return which working folders are one project."""
+        from maestro.graph.projects import Projects
+        from maestro.index import checkouts
+
+        return Projects(checkouts.places(self.sessions.db))
+
+    def admits(self, filters: "Filters") -> Callable[[Node], bool]:
+        """Return the test of whether a node is of the source and the project that filters want."""
+        source, project = filters.source, filters.project
+        if not project:
+            return lambda node: source in ("", node.source)
+        if project not in self._project_tests:
+            self._project_tests[project] = self.projects.matcher(project)
+        in_project = self._project_tests[project]
+        return lambda node: source in ("", node.source) and in_project(node)
 
     def is_empty(self) -> bool:
         """Tell whether this machine has never had anything to read."""

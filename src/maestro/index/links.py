@@ -87,6 +87,10 @@ class Links:
             child.label, child.agent = child.label or edge.label, child.agent or edge.agent
             child.request = child.request or " ".join(edge.task[:_REQUEST_LENGTH].split())
             child.project = child.project or self.nodes[edge.start].project
+        elif edge.until and self.nodes[edge.end].absent:
+            origin, fork = self.nodes[edge.end], self.nodes[edge.start]
+            if not (origin.label or origin.request) and fork.request:
+                origin.request = f"Before the fork: {fork.request}"
 
     def _match(self, orphans: list[Node], open_calls: _OpenCalls) -> Iterator[Edge]:
         """Join each sub-agent to the call that started it: by id, else by what it was asked."""
@@ -199,6 +203,8 @@ def _missing_parent(child: Node) -> Node:
     return Node(
         child.parent,
         child.source,
+        label=child.label,  # a review's parent often leaves no log, and is no more than that
+        request=child.request,
         project=child.project,
         remote=child.remote,
         started=child.started,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec import msgpack
 
-from maestro.index import schema
+from maestro.index import checkouts, control_total, schema, sums, unlogged
 from maestro.index.links import GRACE, SECOND, Links, may_adopt
 from maestro.index.packing import unpack
 from maestro.index.reading import Index
@@ -88,6 +88,17 @@ def relink(index: Index, outlines: dict[int, Outline], groups: Groups, families:
         family_of.update(dict.fromkeys(group, min(group)))
     db.executemany("UPDATE files SET family = ?2 WHERE id = ?1", family_of.items())
     insert(db, links, {id_: family_of[file] for id_, file in file_of.items()})
+    checkouts.remember(db, {node.project for node in links.nodes.values()})
+    _sum_unlogged(index, links)
+
+
+def _sum_unlogged(index: Index, links: Links) -> None:
+    """Replace the rows of ``sums`` that count unlogged delegations. Each has its file negated."""
+    rows = [sums.row(-file, bucket) for file, bucket in unlogged.buckets(links, index.ledgers)]
+    query = "SELECT DISTINCT -file FROM sums WHERE file < 0 AND -file NOT IN (SELECT id FROM files)"
+    removed = [file for (file,) in index.db.execute(query)]
+    with control_total.changing(index.db, [-file for file in (*links.outlines, *removed)]):
+        index.db.executemany(sums.INSERT, rows)
 
 
 def _file_of_each_node(links: Links) -> dict[str, int]:

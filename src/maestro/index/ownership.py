@@ -213,6 +213,7 @@ def _outline(
     for node in facts.nodes.values():
         if node.receipt:  # it adds nothing if the delegate's own log was found
             node.hidden = not any(step.node == node.id for step in ledger.steps)
+    _take_remotes_from_pull_requests(facts)
     _name(facts, ledger, {copy.node for copy in ledger.copies if copy.owner != copy.node})
     return Outline(
         path=member.path,
@@ -225,6 +226,15 @@ def _outline(
         limits=facts.limits,
         version=member.version,
     )
+
+
+def _take_remotes_from_pull_requests(facts: Facts) -> None:
+    """Give a node that logs no remote that of its pull request, if its folder bears that name."""
+    for request in facts.pull_requests:
+        node, repository = facts.nodes[request.node], request.url.partition("/pull/")[0]
+        folders = node.project.replace("\\", "/").lower().split("/")
+        if not node.remote and repository.rpartition("/")[2].lower() in filter(None, folders):
+            node.remote = repository
 
 
 def _conflicts(facts: Facts, ledger: Ledger, steps: dict[str, Step]) -> list[str]:

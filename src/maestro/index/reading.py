@@ -212,6 +212,10 @@ class Index:
         ):
             yield Bucket(row[0], row[1], row[2], row[3], Tally._make(row[4:]))
         yield from self._in_split_quarters(since, until)
+        if until % QUARTER:  # an unlogged delegation counts as of its quarter's start
+            query = f"SELECT node, quarter, model, branch, {', '.join(Tally._fields)} FROM sums"
+            for row in self.db.execute(f"{query} WHERE file < 0 AND quarter = ?", (end,)):
+                yield Bucket(row[0], row[1], row[2], row[3], Tally._make(row[4:]))
 
     def _in_split_quarters(self, since: int, until: int) -> Iterator[Bucket]:
         """Yield the sums of the quarters in which a period starts or ends, call by call."""

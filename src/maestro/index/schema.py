@@ -66,6 +66,9 @@ def _second(db: sqlite3.Connection) -> None:
             agent TEXT NOT NULL, status TEXT NOT NULL, entity TEXT NOT NULL,
             started INTEGER NOT NULL, ended INTEGER NOT NULL, absent INTEGER NOT NULL,
             adopts INTEGER NOT NULL, task_entity TEXT NOT NULL, data BLOB NOT NULL)""",
+        "CREATE INDEX nodes_by_place ON nodes (project, remote)",
+        """CREATE TABLE checkouts (
+            folder TEXT PRIMARY KEY, main TEXT NOT NULL, remote TEXT NOT NULL) WITHOUT ROWID""",
         "CREATE INDEX nodes_by_family ON nodes (family)",
         "CREATE INDEX nodes_by_task ON nodes (task, place)",
         "CREATE INDEX tasks_by_time ON nodes (last_active, id, absent, ended) WHERE place = 0",

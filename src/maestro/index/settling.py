@@ -10,13 +10,12 @@ from maestro.index.history import Entry
 from maestro.index.links import Links
 from maestro.index.ownership import Member, settle
 from maestro.index.packing import pack, unpack
-from maestro.model import Facts, Outline, Tally
+from maestro.model import Facts, Outline
 from maestro.pricing.cards import Card
 
 _BATCH = 40_000  # bytes of signatures, at four for each call or tool call
 _FILE_WEIGHT = 50
 _LARGEST_FIGURE = 1 << 58  # leaves SQLite's 64 bits room to add figures up
-_ADD_SUMS = f"INSERT INTO sums VALUES (?, ?, ?, ?, ?{', ?' * len(Tally._fields)})"
 
 _StoredMember = tuple[int, bytes, str, bool, int, bytes]
 _SumRow = tuple[int | str, ...]
@@ -89,7 +88,7 @@ def _store(db: sqlite3.Connection, batch: list[_Settled]) -> None:
         ((one.warned, one.file) for one in batch),
     )
     with control_total.changing(db, [one.file for one in batch]):
-        db.executemany(_ADD_SUMS, (row for one in batch for row in one.sums))
+        db.executemany(sums.INSERT, (row for one in batch for row in one.sums))
 
 
 def _settle_batch(job: tuple[list[list[_StoredMember]], Cards]) -> list[_Settled]:
@@ -114,7 +113,7 @@ def _settle_group(group: list[_StoredMember], cards: Cards) -> list[_Settled]:
                 ledger=pack(ledger),
                 edited="\n".join({change.path for change in ledger.changes}),
                 warned=bool(outline.notices),
-                sums=[(file, *bucket[:4], *bucket.tally) for bucket in buckets],
+                sums=[sums.row(file, bucket) for bucket in buckets],
             )
         )
     return results

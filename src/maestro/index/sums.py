@@ -11,6 +11,7 @@ from maestro.model import FAILED, Bucket, Ledger, Step, Tally, ToolCall
 QUARTER = 900_000  # every time zone's offset is a whole number of these
 ZERO = Tally()
 SQL = ", ".join(f"coalesce(sum({name}), 0)" for name in Tally._fields)  # gives a Tally
+INSERT = f"INSERT INTO sums VALUES (?, ?, ?, ?, ?{', ?' * len(Tally._fields)})"
 
 
 class Days(dict[int, int]):
@@ -29,22 +30,40 @@ class Days(dict[int, int]):
 
 def tally(steps: Iterable[Step], tools: Iterable[ToolCall] = ()) -> Tally:
     """Add up calls and tool calls, which the caller has made distinct."""
-    calls = fresh = read = written = output = cost = unpriced = estimated = logged = 0
+    calls = fresh = read = written = output = reasoning = cost = unpriced = estimated = logged = 0
     for step in steps:
         calls += 1
         fresh += step.input
         read += step.cache_read
         written += step.cache_write
         output += step.output
+        reasoning += step.reasoning
         estimated += step.estimated
         if step.cost is None:
             unpriced += 1
         else:
             cost += step.cost
             logged += step.basis == "logged"
-    ends = [tool.status for tool in tools]
-    counts = (unpriced, estimated, logged, len(ends), ends.count(FAILED))
-    return Tally(calls, fresh, read, written, output, cost, *counts)
+    tool_calls = failures = unlogged = 0
+    for tool in tools:
+        tool_calls += 1
+        failures += tool.status == FAILED
+        unlogged += tool.unlogged
+    return Tally(
+        calls=calls,
+        input=fresh,
+        cache_read=read,
+        cache_write=written,
+        output=output,
+        cost=cost,
+        unpriced_calls=unpriced,
+        estimated_calls=estimated,
+        logged_cost_calls=logged,
+        tool_calls=tool_calls,
+        tool_failures=failures,
+        reasoning=reasoning,
+        unlogged_delegations=unlogged,
+    )
 
 
 def add(tallies: Iterable[Tally]) -> Tally:
@@ -55,6 +74,11 @@ def add(tallies: Iterable[Tally]) -> Tally:
 def less(whole: Tally, part: Tally) -> Tally:
     """Take a part out of a tally."""
     return Tally(*map(sub, whole, part))
+
+
+def row(file: int, bucket: Bucket) -> tuple[int | str, ...]:
+    """Return the values with which ``INSERT`` stores a bucket."""
+    return file, bucket.node, bucket.quarter, bucket.model, bucket.branch, *bucket.tally
 
 
 def buckets(ledger: Ledger) -> list[Bucket]:

@@ -40,7 +40,7 @@ def archive(
     tasks = [
         task
         for task in ([catalog.task_of[space.resolve(target)]] if target else catalog.members)
-        if any(not node.absent and filters.admits(node) for node in catalog.members[task])
+        if any(not node.absent and space.admits(filters)(node) for node in catalog.members[task])
         and filters.covers(catalog.last_active(task))
     ]
     report = ArchiveReport(

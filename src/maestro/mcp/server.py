@@ -72,12 +72,12 @@ class Tools:
 
     def _inside(self, space: Workspace, target: str) -> str:
         """Resolve a target, unless it is another project's."""
-        scope, catalog = Filters(project=self._project), space.catalog
-        id_ = space.resolve(target, lambda task: scope.admits(catalog.nodes[task]))
+        admits, catalog = space.admits(Filters(project=self._project)), space.catalog
+        id_ = space.resolve(target, lambda task: admits(catalog.nodes[task]))
         is_local_file = target in space.named and paths.is_within(
             os.path.realpath(target), self._project
         )
-        if not (is_local_file or scope.admits(catalog.nodes[id_])):
+        if not (is_local_file or admits(catalog.nodes[id_])):
             raise self._outside(target)
         return id_
 

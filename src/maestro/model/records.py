@@ -165,6 +165,7 @@ class ToolCall(Record):
     duration: int = 0  # from the call to its result; 0 if the log does not tell
     refusal: Refusal = ""  # certain only in a reading with text
     result_size: int = 0  # characters that the model was given; only in a reading with text
+    unlogged: bool = False  # it started an agent that left no log; only in a graph
 
     @property
     def exchange(self) -> Exchange:

@@ -17,6 +17,8 @@ class Tally(NamedTuple):
     logged_cost_calls: int = 0
     tool_calls: int = 0
     tool_failures: int = 0
+    reasoning: int = 0
+    unlogged_delegations: int = 0
 
 
 class Bucket(NamedTuple):

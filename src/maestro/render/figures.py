@@ -25,18 +25,25 @@ def money(dollars: float | None) -> str:
 
 
 def tokens(totals: Totals) -> str:
-    """Write all tokens, marked if some are not exact. None at all from such calls is unknown."""
+    """Write all tokens, marked if some are missing or not exact."""
     if totals.estimated_calls and not totals.total:
         return "unknown"
-    return "~" * bool(totals.estimated_calls) + count(totals.total)
+    if totals.unlogged_delegations:
+        return "≥" + count(totals.total)
+    return ("~" if totals.estimated_calls else "") + count(totals.total)
 
 
 def cost(totals: Totals) -> str:
-    """Write a cost, marked if it lacks some calls or is the agent's own figure."""
-    if totals.cost_usd is None or not totals.calls:
-        return "unpriced" if totals.calls else "-"
-    marks = "≥" * bool(totals.unpriced_calls) + "*" * bool(totals.logged_cost_calls)
-    return marks + money(totals.cost_usd)
+    """Write a cost, marked if it lacks some calls, is not exact or is the agent's own figure."""
+    if not totals.calls:
+        return "-"
+    if totals.cost_usd is None:
+        return "unpriced"
+    certainty = "~" if totals.estimated_calls else ""
+    if totals.unpriced_calls or totals.unlogged_delegations:
+        certainty = "≥"
+    basis = "*" if totals.logged_cost_calls else ""
+    return certainty + basis + money(totals.cost_usd)
 
 
 def failures(totals: Totals) -> Cell:
@@ -77,6 +84,8 @@ def notes(totals: Totals) -> list[str]:
         found.append(f"* {plural(totals.logged_cost_calls, 'call')} at the cost the agent logged.")
     if totals.unpriced_calls and totals.cost_usd is not None:
         found.append(f"≥ {plural(totals.unpriced_calls, 'call')} with no known price left out.")
+    if totals.unlogged_delegations:
+        found.append(f"≥ {plural(totals.unlogged_delegations, 'sub-agent')} with no log left out.")
     return found + [pricing.NOTE] * (totals.calls > totals.unpriced_calls)
 
 

@@ -1,16 +1,15 @@
 """Sessions and changed files, for a terminal."""
 
-import os
 from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 
+from maestro import clock, paths
 from maestro.graph.totals import Totals
 from maestro.render import figures
-from maestro.render.figures import count, plural, when
-from maestro.render.terminal import Cell, columns, fit, paint, table, tilde, wrap
-from maestro.reports.delivered import SHORT_SHA, TaskCommit
+from maestro.render.figures import plural, when
+from maestro.render.terminal import Cell, columns, fit, paint, table, tilde
 from maestro.reports.files import FilesReport
-from maestro.reports.sessions import SessionDetail, SessionList, SessionRow
+from maestro.reports.sessions import SessionList, SessionRow
 
 _NEXT = (
     ("maestro prov [ID]", "who did what in a task, and what each part cost"),
@@ -18,38 +17,49 @@ _NEXT = (
     ("maestro why FILE:LINE", "which request led to a line"),
     ("maestro --help", "everything else"),
 )
-_SHOWN = 15
+_ROOMY = 100  # columns
+_SOURCE_WIDTH, _PROJECT_WIDTH = 11, 16
 
 
-def _table(sessions: Iterable[SessionRow], zone: tzinfo | None = None) -> Iterator[str]:
-    roomy = columns() >= 100
-    rows = (
-        [
-            Cell(s.short_id, "cyan"),
-            Cell(when(s.ended, zone, "%b %d %H:%M")),
-            Cell(s.source.replace("breadcrumbs", "crumbs"), "dim"),
-            *[Cell(fit(os.path.basename(s.project or ""), 16), "dim")] * roomy,
-            Cell(s.label, lead=paint(f"{s.status}: ", "yellow") if _is_notable(s) else ""),
-            Cell(figures.tokens(s.totals)),
-            Cell(figures.cost(s.totals)),
-        ]
-        for s in sessions
-    )
-    heads = ("ID", "LAST ACTIVE", "SOURCE", *["PROJECT"] * roomy, "TASK", ">TOKENS", ">COST")
-    return table(heads, rows, flexible=3 + roomy)
+def session_table(sessions: Iterable[SessionRow], zone: tzinfo | None = None) -> Iterator[str]:
+    """Draw sessions, with their projects if there is room."""
+    is_roomy = columns() >= _ROOMY
+
+    def cells(session: SessionRow) -> Iterator[Cell]:
+        yield Cell(session.short_id, "cyan")
+        yield Cell(when(session.ended, zone, _time_format(session.ended)))
+        yield Cell(fit(session.source, _SOURCE_WIDTH), "dim")
+        if is_roomy:
+            yield Cell(fit(paths.last_part(session.repository or ""), _PROJECT_WIDTH), "dim")
+        status = paint(f"{session.status}: ", "yellow") if _is_notable(session) else ""
+        yield Cell(session.label, lead=status)
+        if is_roomy:
+            yield Cell(figures.tokens(session.totals))
+        yield Cell(figures.cost(session.totals))
+
+    heads = ["ID", "LAST ACTIVE", "SOURCE", "PROJECT", "TASK", ">TOKENS", ">COST"]
+    if not is_roomy:
+        heads = [head for head in heads if head not in ("PROJECT", ">TOKENS")]
+    return table(heads, [list(cells(one)) for one in sessions], flexible=heads.index("TASK"))
+
+
+def _time_format(time: str | None) -> str:
+    is_this_year = (time or "")[:4] == str(clock.local(clock.now()).year)
+    return "%b %d %H:%M" if is_this_year else "%b %d %Y"
 
 
 def _is_notable(session: SessionRow) -> bool:
     return session.status in ("failed", "error", "interrupted", "paused")
 
 
-def listing(report: SessionList, zone: tzinfo | None = None) -> Iterator[str]:
-    """Draw tasks, the latest first."""
+def listing(report: SessionList, zone: tzinfo | None = None, order: str = "time") -> Iterator[str]:
+    """Draw tasks, which are in order of ``time`` or of ``cost``."""
     if not report.sessions:
         yield "No sessions on record here."
         return
-    yield from _table(report.sessions, zone)
-    some = f"The latest {len(report.sessions)} of " * (len(report.sessions) < report.count)
+    yield from session_table(report.sessions, zone)
+    first = f"The {'dearest' if order == 'cost' else 'latest'} {len(report.sessions)} of "
+    some = first if len(report.sessions) < report.count else ""
     yield ""
     yield f"{some}{plural(report.count, 'task')}: {summary(report.totals)}"
     yield from figures.note_lines(report.totals)
@@ -66,49 +76,6 @@ def next_steps() -> Iterator[str]:
     """Suggest what to try."""
     yield ""
     yield from (f"  {paint(command.ljust(26), 'bold')}{purpose}" for command, purpose in _NEXT)
-
-
-def detail(report: SessionDetail) -> Iterator[str]:
-    """Draw one session."""
-    session, whole = report.session, report.aggregate
-    yield from wrap(fit(session.label, 300), style="bold")
-    split = (whole.input, whole.cache_read, whole.cache_write, whole.output)
-    facts = {
-        "Id": session.id,
-        "Source": " · ".join(filter(None, (session.source, session.type, session.status))),
-        "Entity": session.entity,
-        "Parent": report.parent,
-        "Project": tilde(session.project or ""),
-        "Time": f"{when(session.started)} to {when(session.ended)}",
-        "Own": summary(report.own),
-        "In all": summary(whole),
-        "Inherited": summary(report.inherited) if report.inherited.calls else None,
-        "Tokens": "{} input, {} cache read, {} cache write, {} output".format(*map(count, split)),
-        "Models": "\n".join(f"{name}: {summary(t)}" for name, t in report.models.items()),
-        "Tools": ", ".join(f"{name} {number}" for name, number in report.tools.items()),
-        "Failed": plural(whole.tool_failures, "tool call") if whole.tool_failures else None,
-        "Files": _few([fit(tilde(path), columns() - 11, True) for path in report.files]),
-        "Commits": _few([fit(_commit(commit), columns() - 11) for commit in report.commits]),
-        "PRs": _few([one.url or f"#{one.number}" for one in report.pull_requests]),
-        "Logs": _few([tilde(path) for path in report.logs]),
-    }
-    for name, value in facts.items():
-        for number, line in enumerate(wrap(value, " " * 11) if value else ()):
-            yield line if number else paint(name.ljust(11), "dim") + line[11:]
-    if report.children:
-        yield ""
-        yield from _table(report.children)
-    yield from figures.footnotes(whole)
-
-
-def _commit(commit: TaskCommit) -> str:
-    doubt = "?" if commit.confidence == "likely" else ""
-    return f"{commit.sha[:SHORT_SHA]}{doubt} {commit.subject}"
-
-
-def _few(lines: list[str]) -> str:
-    more = [f"and {len(lines) - _SHOWN} more"] * (len(lines) > _SHOWN)
-    return "\n".join(lines[:_SHOWN] + more)
 
 
 def files(report: FilesReport, zone: tzinfo | None = None) -> Iterator[str]:

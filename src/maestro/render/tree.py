@@ -35,7 +35,7 @@ def draw(report: ProvReport, component: bool = False, long: bool = False) -> Ite
     if long:
         heads[2:2] = [">PROMPT", ">COMPLETION"]
         for branch, row in zip(branches, rows, strict=True):
-            row[2:2] = _prompt_and_completion(branch.node, component, row[1].style)
+            row[2:2] = _prompt_and_completion(branch, component, row[1].style)
     lines = table(heads, rows)
     yield next(lines)
     for branch, line in zip(branches, lines, strict=True):
@@ -66,7 +66,7 @@ def _leads(branches: list[Branch]) -> Iterator[tuple[Branch, str, bool]]:
 
 def _row(branch: Branch, lead: str, past: bool, component: bool) -> list[Cell]:
     node, edge = branch.node, branch.edge
-    totals = node.component if component else node.aggregate
+    totals = node.component if component else branch.totals
     kind = kind_of(node, bool(edge and edge.kind == "call"))
     lead = paint(lead, "dim") + paint(kind, "dim" if past else _KIND_STYLES[kind]) + " "
     if edge and (edge.inherited or edge.inferred):
@@ -76,13 +76,13 @@ def _row(branch: Branch, lead: str, past: bool, component: bool) -> list[Cell]:
     style = "dim" if past else "" if branch.depth else "bold"
     values = (f"{totals.calls:,}", figures.tokens(totals), figures.cost(totals))
     cells = [Cell(node.label, style, lead), *(Cell(value, style) for value in values)]
-    if node.inherited.calls and edge and not component and not past:
+    if node.inherited.calls and edge and totals == node.aggregate and not past:
         cells[0] = Cell(node.label, style, lead + paint(f"({_share(node)} inherited) ", "dim"))
     return [*cells, figures.failures(totals)]
 
 
-def _prompt_and_completion(node: ProvNode, component: bool, style: str) -> list[Cell]:
-    totals = node.component if component else node.aggregate
+def _prompt_and_completion(branch: Branch, component: bool, style: str) -> list[Cell]:
+    totals = branch.node.component if component else branch.totals
     return [Cell(count(tokens), style) for tokens in (totals.total - totals.output, totals.output)]
 
 

@@ -39,7 +39,7 @@ def steps(space: Workspace, target: str | None, filters: Filters) -> Iterator[St
         found = (step for _, ledger in ledgers for step in ledger.steps)
     else:
         found = sorted(space.graph(target).steps.values(), key=lambda step: step.time)
-    admits = functools.cache(lambda id_: filters.admits(space.catalog.nodes[id_]))
+    admits = functools.cache(lambda id_: space.admits(filters)(space.catalog.nodes[id_]))
     return (step for step in found if filters.covers(step.time) and admits(step.node))
 
 
@@ -71,7 +71,7 @@ def in_group(
     task = keys.get("session")
     table = requests.rows(space, task)
     names = {by: grouping(space, by, filters) for by in keys}
-    admitted = space.sessions.admitted(filters.admits) if filters.by_node else None
+    admitted = space.sessions.admitted(space.admits(filters)) if filters.by_node else None
 
     def is_wanted(bucket: Bucket) -> bool:
         if admitted is not None and bucket.node not in admitted:

@@ -118,12 +118,14 @@ def all_failures(space: Workspace, filters: Filters) -> FailuresReport:
         tasks = {
             task
             for node, task, _ in placed
-            if node.ended >= filters.since and node.started < filters.until and filters.admits(node)
+            if node.ended >= filters.since
+            and node.started < filters.until
+            and space.admits(filters)(node)
         }
         nodes = [node.id for node, task, _ in placed if task in tasks]
     met = [one for one in incidents(space, nodes) if filters.covers(one.incident.time)]
     if filters.by_node:
-        met = [one for one in met if filters.admits(space.catalog.nodes[one.node])]
+        met = [one for one in met if space.admits(filters)(space.catalog.nodes[one.node])]
     return _report(space, None, met)
 
 

@@ -50,7 +50,7 @@ def files(space: Workspace, target: str | None, filters: Filters) -> FilesReport
         warnings = [*space.problems, *graph.warnings()]
     by_file: dict[str, list[_Edit]] = defaultdict(list)
     for node, touches in by_node.items():
-        if filters.by_node and not filters.admits(catalog.nodes[node]):
+        if filters.by_node and not space.admits(filters)(catalog.nodes[node]):
             continue
         task = catalog.task_of[node]
         for touch in touches:

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from maestro import clock
 from maestro.graph.task_graph import Graph
-from maestro.graph.totals import Totals, dollars, totals
+from maestro.graph.totals import Totals, combined, dollars, totals
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
 from maestro.model import Report, Tally
@@ -88,6 +88,7 @@ class Branch(NamedTuple):
     depth: int
     edge: ProvEdge | None
     last: bool  # of its parent's children
+    totals: Totals  # what its row shows
 
 
 def prov(space: Workspace, target: str | None, evidence: bool = False) -> ProvReport:
@@ -207,8 +208,26 @@ def tree(report: ProvReport) -> Iterator[Branch]:
                     placed[edge.end] = None
                     children[id_].append(edge)
                     queue.append(edge.end)
-    stack = [Branch(nodes[report.root], 0, None, True)]
+    shown = _shown_totals(nodes, children, list(placed))
+    stack = [Branch(nodes[report.root], 0, None, True, report.totals)]
     while stack:
         yield (branch := stack.pop())
         for number, edge in enumerate(reversed(children[branch.node.id])):
-            stack.append(Branch(nodes[edge.end], branch.depth + 1, edge, number == 0))
+            stack.append(
+                Branch(nodes[edge.end], branch.depth + 1, edge, number == 0, shown[edge.end])
+            )
+
+
+def _shown_totals(
+    nodes: dict[str, ProvNode], children: dict[str, list[ProvEdge]], order: list[str]
+) -> dict[str, Totals]:
+    """Give a session that took work over only what is drawn below it, so that the tree adds up."""
+    shown: dict[str, Totals] = {}
+    for id_ in reversed(order):  # children come after their parents
+        node = nodes[id_]
+        if node.kind == "session" and node.inherited.calls:
+            below = (shown[edge.end] for edge in children[id_])
+            shown[id_] = combined([node.component, *below])
+        else:
+            shown[id_] = node.aggregate
+    return shown

@@ -89,7 +89,7 @@ def search(
         return SearchReport(query, hits=[], count=0, more=False, warnings=list(space.problems))
     nodes = None
     if filters.by_node:
-        nodes = list(space.sessions.admitted(filters.admits))
+        nodes = list(space.sessions.admitted(space.admits(filters)))
     wanted = Query(terms, prefixes=False, since=filters.since, until=filters.until, nodes=nodes)
     end = offset + limit if limit else RANKED
     found = derived.ask(space, lambda texts: _find(texts, wanted, offset, end))

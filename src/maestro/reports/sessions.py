@@ -1,20 +1,16 @@
-"""Lists of tasks, and one session in detail."""
-
-from collections import Counter, defaultdict
+"""Lists of tasks."""
 
 from msgspec import Struct
 
 from maestro import clock
 from maestro.graph.catalog import label_of, short_id
 from maestro.graph.filters import Filters
-from maestro.graph.totals import Totals, totals
+from maestro.graph.totals import Totals, incomplete, totals
 from maestro.graph.workspace import Workspace
-from maestro.index import sums
 from maestro.index.reading import Index
 from maestro.index.session_rows import Selection
 from maestro.model import Node, Report, Tally
 from maestro.model.groupings import Order
-from maestro.reports.delivered import TaskCommit, TaskPullRequest
 from maestro.reports.usage import select
 
 
@@ -34,34 +30,21 @@ class SessionRow(Struct):
     ended: str | None
     agents: int  # the visible nodes below it
     totals: Totals
+    repository: str | None  # its project, as ``usage --by project`` names it
 
 
 class SessionList(Report):
-    """Tasks, the most recently active first. ``count`` and ``totals`` ignore any limit."""
+    """Tasks, the latest or the dearest first. ``count`` and ``totals`` ignore any limit."""
 
     sessions: list[SessionRow]
     count: int
     totals: Totals
 
 
-class SessionDetail(Report):
-    """One session, the sessions directly below it, and what all of them used."""
-
-    session: SessionRow
-    parent: str | None
-    children: list[SessionRow]
-    own: Totals
-    aggregate: Totals
-    inherited: Totals
-    models: dict[str, Totals]
-    tools: dict[str, int]
-    files: list[str]
-    logs: list[str]
-    commits: list[TaskCommit]
-    pull_requests: list[TaskPullRequest]
-
-
-def _row(node: Node, last_active: int, agents: int, tally: Tally) -> SessionRow:
+def session_row(
+    space: Workspace, node: Node, last_active: int, agents: int, tally: Tally
+) -> SessionRow:
+    """Describe a node, given the figures of all that it set off."""
     return SessionRow(
         id=node.id,
         short_id=short_id(node.id),
@@ -76,6 +59,7 @@ def _row(node: Node, last_active: int, agents: int, tally: Tally) -> SessionRow:
         ended=clock.iso(last_active),
         agents=agents,
         totals=totals(tally),
+        repository=space.projects.of(node) or None,
     )
 
 
@@ -111,46 +95,10 @@ def list_sessions(
         since=filters.since,
         until=filters.until,
         spent=None if all_of_index else select(space, filters, "node"),
-        admits=filters.admits if filters.by_node else None,
+        admits=space.admits(filters) if filters.by_node else None,
         wanted={column: value for column, value in wanted.items() if value},
     )
     page = space.sessions.page(selection, order, limit, offset)
-    rows = [_row(*listed) for listed in page.rows]
-    return SessionList(rows, page.listed, totals(page.tally), warnings=space.warnings())
-
-
-def show_session(space: Workspace, target: str | None) -> SessionDetail:
-    """Describe one session, chat or job."""
-    from maestro.reports.commits.of_task import delivered_by
-
-    graph = space.graph(target)
-    delivered = delivered_by(space, graph.root)
-    catalog, figures = graph.catalog, graph.figures
-
-    def row(id_: str) -> SessionRow:
-        node, caused = graph.nodes[id_], sums.less(figures[id_].aggregate, figures[id_].inherited)
-        below = [graph.nodes[other] for other in graph.caused(id_)]
-        agents = sum(not other.hidden for other in below[1:])
-        return _row(node, max(other.ended for other in below), agents, caused)
-
-    by_model = defaultdict(list)
-    for step in graph.steps.values():
-        by_model[step.model].append(step)
-    below = (e.end for e in graph.edges[graph.root] if not e.borrowed)
-    caller = catalog.callers.get(graph.root)
-    own, aggregate, inherited = map(totals, figures[graph.root])
-    return SessionDetail(
-        row(graph.root),
-        caller.start if caller else None,
-        [row(id_) for id_ in dict.fromkeys(below) if not graph.nodes[id_].hidden],
-        own,
-        aggregate,
-        inherited,
-        {model: totals(sums.tally(steps)) for model, steps in sorted(by_model.items())},
-        dict(Counter(tool.name for tool in graph.tools.values()).most_common()),
-        sorted({p for c in graph.changes() for p in (c.path, c.moved_from) if p}),
-        [o.path for o in catalog.logs(graph.root)],
-        commits=delivered.commits,
-        pull_requests=delivered.pull_requests,
-        warnings=[*space.problems, *graph.warnings()],
-    )
+    rows = [session_row(space, *listed) for listed in page.rows]
+    warnings = [*space.warnings(), *incomplete(page.tally)]
+    return SessionList(rows, page.listed, totals(page.tally), warnings=warnings)

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from maestro import clock
 from maestro.graph.filters import Filters
-from maestro.graph.totals import Totals, extended, totals, unpriced
+from maestro.graph.totals import Totals, extended, incomplete, totals, unpriced
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
 from maestro.model import Bucket, Node, Report, Tally
@@ -43,7 +43,7 @@ def usage(space: Workspace, by: str = "day", filters: Filters = Filters()) -> Us
         if bucket.tally.unpriced_calls:
             models.add(bucket.model)
     tallies = {name: sums.add(parts) for name, parts in groups.items()}
-    rows = [extended(UsageRow, tallies[name], name) for name in sorted(tallies)]
+    rows = [extended(UsageRow, tallies[name], key=name) for name in sorted(tallies)]
     if by == "session":
         from maestro.graph.catalog import label_of
 
@@ -51,9 +51,9 @@ def usage(space: Workspace, by: str = "day", filters: Filters = Filters()) -> Us
             row.label = label_of(space.sessions.placed[row.key].node)
     if by not in PERIODS:
         rows.sort(key=lambda row: (-(row.cost_usd or 0), -row.total))
-    warnings = [*space.warnings(), *unpriced(models)]
-    whole = totals(sums.add(tallies.values()))
-    return UsageReport(by, whole, rows, sorted(models), warnings=warnings)
+    whole = sums.add(tallies.values())
+    warnings = [*space.warnings(), *incomplete(whole), *unpriced(models)]
+    return UsageReport(by, totals(whole), rows, sorted(models), warnings=warnings)
 
 
 def dimension(by: str) -> str:
@@ -69,7 +69,7 @@ def select(space: Workspace, filters: Filters, *by: str) -> Iterable[Bucket]:
     buckets = space.store.buckets(filters.since, filters.until, dimensions, sums.Days(filters.zone))
     if not filters.by_node:
         return buckets
-    wanted = space.sessions.admitted(filters.admits)
+    wanted = space.sessions.admitted(space.admits(filters))
     return (bucket for bucket in buckets if bucket.node in wanted)
 
 
@@ -87,7 +87,9 @@ def grouping(space: Workspace, by: str, filters: Filters) -> Callable[[Bucket], 
         return lambda bucket: placed[bucket.node].entity
     if by == "agent":
         return lambda bucket: _agent(placed[bucket.node].node)
-    return lambda bucket: str(getattr(placed[bucket.node].node, by))
+    if by == "project":
+        return lambda bucket: space.projects.of(placed[bucket.node].node)
+    return lambda bucket: placed[bucket.node].node.source
 
 
 def _agent(node: Node) -> str:

@@ -8,6 +8,8 @@ from psycopg.rows import dict_row
 
 from maestro.errors import MaestroError
 from maestro.graph.workspace import Workspace
+from maestro.index import unlogged
+from maestro.index.links import Links
 from maestro.index.sums import QUARTER, Days
 from maestro.model import (
     FAILED,
@@ -151,6 +153,14 @@ class TeamStore:
             ):
                 tally = Tally(*map(int, values))
                 yield Bucket(self.ids[node], quarter, model, branch, tally, self.users[sender])
+        yield from self._unlogged(since, until)
+
+    def _unlogged(self, since: int, until: int) -> Iterator[Bucket]:
+        outlines = self.outlines()
+        for handle, bucket in unlogged.buckets(Links(outlines), self.ledgers):
+            if since <= bucket.quarter * QUARTER < until:
+                user, _, _ = outlines[handle].path.rpartition("@")
+                yield bucket._replace(user=user)
 
     def notices(self) -> list[Notice]:
         """Return nothing: only a log's owner can act on a warning about it."""

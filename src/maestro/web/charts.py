@@ -59,7 +59,7 @@ def flame(report: ProvReport, branches: list[Branch]) -> list[Slab]:
         sizes[parents[number]] += sizes[number]
     slabs, free, past = [], [0.0] * len(branches), [False] * len(branches)
     most = max(own)
-    for number, (node, depth, edge, _) in enumerate(branches if sizes[0] else ()):
+    for number, (node, depth, edge, *_) in enumerate(branches if sizes[0] else ()):
         parent, size, mine = parents[number], sizes[number], own[number]
         start = free[number] = free[parent]
         free[parent] += size * bool(number)

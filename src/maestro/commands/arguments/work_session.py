@@ -13,13 +13,20 @@ def add(commands: Commands) -> None:
         "list sessions and read them",
         aliases=["session", "ws"],
     )
-    top.set_defaults(limit=None, type=None, status=None, entity=None)
+    top.set_defaults(limit=None, sort="time", type=None, status=None, entity=None)
     actions = top.add_subparsers(metavar="ACTION", title="actions")
 
     listing = add_command(
         actions, "list", handler + "list", "tasks, the latest first", aliases=["ls"]
     )
     listing.limit(None, "the most to show; 0 for all (default: 30, and all with --json)")
+    listing.add_argument(
+        "--sort",
+        type=str.lower,
+        choices=("time", "cost"),
+        default="time",
+        help="the latest first, or the dearest (default: time)",
+    )
     listing.add_argument("--type", help="recorded sessions of one type")
     listing.add_argument("--status", help="such as running, completed or failed")
     listing.add_argument("--entity", help="such as issue_id=42")

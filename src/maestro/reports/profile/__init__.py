@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from maestro.graph.filters import Filters
-from maestro.graph.totals import totals, unpriced
+from maestro.graph.totals import incomplete, totals, unpriced
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
 from maestro.model import Notice, Tally
@@ -80,7 +80,7 @@ def _of_all(space: Workspace, filters: Filters) -> tuple[Profiler, list[Notice]]
     spent = {node: sums.add(some) for node, some in tallies.items()}
     placed = space.sessions.placed
     source_of = {node: placed[node].node.source for node in spent}
-    warnings = [*space.warnings(), *unpriced(without_price)]
+    warnings = [*space.warnings(), *incomplete(sums.add(spent.values())), *unpriced(without_price)]
     return Profiler(space, filters, spent, source_of, is_whole=True), warnings
 
 
@@ -92,7 +92,7 @@ def _of_one(space: Workspace, root: str, filters: Filters) -> tuple[Profiler, li
             (tool for tool in graph.own_tools(node) if filters.covers(tool.time)),
         )
         for node in graph.caused(root)
-        if filters.admits(graph.nodes[node])
+        if space.admits(filters)(graph.nodes[node])
     }
     source_of = {node: graph.nodes[node].source for node in spent}
     return Profiler(space, filters, spent, source_of, is_whole=False), graph.warnings()

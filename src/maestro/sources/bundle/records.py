@@ -16,7 +16,7 @@ _NO_DETAILS = frozenset(
         *("key", "node", "time", "model", "branch", "name", "status", "text"),
         *("input", "output", "cache_read", "cache_write", "cache_write_1h"),
         *("estimated", "cost", "basis", "inferred"),
-        *("position", "result_position", "rank", "origin"),
+        *("position", "result_position", "rank", "origin", "unlogged"),
     )
 )
 LONGEST_ERROR = 2000  # characters of a failed tool call's result that are repeated as its error

@@ -1,0 +1,22 @@
+"""What a session is called in lists."""
+
+import re
+
+from maestro.model import Node
+
+# A request that hands a document over, such as a plan, is named by that document's heading.
+_HEADING = re.compile(r"(?:[^#]{0,80}: )?#{1,2} (?:Plan: )?(.+?)(?: #{1,4} .*)?")
+_LINK = re.compile(
+    r"https?://[\w.-]+/[\w./-]*?([\w.-]+)/(?:-/)?(?:pull|issues|merge_requests)/(\d+)[\w/#=?-]*"
+)
+
+
+def name_of(node: Node) -> str:
+    """Return the user's name for a node, else the agent's, else the gist of its first request."""
+    return node.user_title or node.label or node.agent_title or gist(node.request)
+
+
+def gist(request: str) -> str:
+    """Return what a request is about, given its start on one line."""
+    heading = _HEADING.fullmatch(request)
+    return _LINK.sub(r"\1#\2", heading[1] if heading else request)

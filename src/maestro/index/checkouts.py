@@ -1,0 +1,64 @@
+"""What git said of each working folder when it was last seen, kept for after the folder is gone."""
+
+import os
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from maestro import paths
+from maestro.git import checkout
+
+
+class Place(NamedTuple):
+    """Somewhere that sessions ran.
+
+    Attributes:
+        folder: The working folder, as logged.
+        remote: The repository's URL, as logged.
+        sessions: How many ran there.
+        main: The main work tree of the repository that git found there.
+        git_remote: That repository's URL.
+    """
+
+    folder: str
+    remote: str = ""
+    sessions: int = 0
+    main: str = ""
+    git_remote: str = ""
+
+
+def look_at(folder: str) -> Place:
+    """Return what git's files say of a folder now; only the folder if they say nothing."""
+    if not os.path.isabs(folder) or not os.path.isdir(folder):
+        return Place(folder)
+    real = os.path.realpath(folder)
+    found = checkout.find(real)
+    # Someone who keeps their settings in git has not made one project of all that they do.
+    if found is None or (
+        found.top != real and found.top == os.path.realpath(os.path.expanduser("~"))
+    ):
+        return Place(folder)
+    main = paths.printable(os.path.realpath(found.main))
+    return Place(folder, main=main, git_remote=found.remote())
+
+
+def remember(db: sqlite3.Connection, folders: Iterable[str]) -> None:
+    """Note the repository of each of some folders that is in one."""
+    seen = (place for place in map(look_at, folders) if place.main)
+    rows = ((place.folder, place.main, place.git_remote) for place in seen)
+    db.executemany("INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?)", rows)
+
+
+def forget_unused(db: sqlite3.Connection) -> None:
+    """Drop the folders in which no session is left."""
+    db.execute("DELETE FROM checkouts WHERE folder NOT IN (SELECT project FROM nodes)")
+
+
+def places(db: sqlite3.Connection) -> list[Place]:
+    """Return every place."""
+    rows = db.execute(
+        "SELECT project, logged.remote, sessions, coalesce(main, ''), coalesce(seen.remote, '') "
+        "FROM (SELECT project, remote, count(*) AS sessions FROM nodes GROUP BY 1, 2) logged "
+        "LEFT JOIN checkouts seen ON folder = project"
+    )
+    return list(map(Place._make, rows))

@@ -1,0 +1,71 @@
+"""One session in detail, for a terminal."""
+
+from collections.abc import Iterator
+
+from maestro.graph.totals import Totals
+from maestro.render import figures
+from maestro.render.figures import count, plural, when
+from maestro.render.requests import requests
+from maestro.render.sessions import session_table, summary
+from maestro.render.terminal import columns, fit, paint, tilde, wrap
+from maestro.reports.session_detail import SessionDetail
+
+_SHOWN = 15
+_LONGEST_LABEL = 300
+_MARGIN = len("Inherited  ")
+
+
+def detail(report: SessionDetail) -> Iterator[str]:
+    """Draw one session: its figures, its requests and the sessions below it."""
+    yield from wrap(fit(report.session.label, _LONGEST_LABEL), style="bold")
+    for name, value in _facts(report).items():
+        if value:
+            first, *rest = wrap(value, " " * _MARGIN)
+            yield from (paint(name.ljust(_MARGIN), "dim") + first[_MARGIN:], *rest)
+    if report.requests:
+        yield from ("", *requests(report.requests))
+    if report.children:
+        yield from ("", *session_table(report.children))
+    yield from figures.footnotes(report.aggregate)
+
+
+def _facts(report: SessionDetail) -> dict[str, str | None]:
+    session, whole = report.session, report.aggregate
+    return {
+        "Id": session.id,
+        "Source": " · ".join(filter(None, (session.source, session.type, session.status))),
+        "Entity": session.entity,
+        "Parent": report.parent,
+        "Project": tilde(session.project or ""),
+        "Time": f"{when(session.started)} to {when(session.ended)}",
+        "Own": summary(report.own) if report.own != whole else None,
+        "In all": summary(whole),
+        "Inherited": summary(report.inherited) if report.inherited.calls else None,
+        "Tokens": _tokens(whole),
+        "Models": "\n".join(f"{name}: {summary(some)}" for name, some in report.models.items()),
+        "Tools": ", ".join(f"{name} {number}" for name, number in report.tools.items()),
+        "Failed": plural(whole.tool_failures, "tool call") if whole.tool_failures else None,
+        "Files": _few([_path(path, session.project) for path in report.files]),
+        "Commits": f"{len(report.commits):,}" if report.commits else None,
+        "Logs": _few([tilde(path) for path in report.logs]),
+    }
+
+
+def _tokens(totals: Totals) -> str:
+    reasoning = f" ({count(totals.reasoning)} of it reasoning)" if totals.reasoning else ""
+    return (
+        f"{count(totals.input)} input, {count(totals.cache_read)} cache read, "
+        f"{count(totals.cache_write)} cache write, {count(totals.output)} output{reasoning}"
+    )
+
+
+def _path(path: str, folder: str | None) -> str:
+    inside = path.removeprefix(f"{folder}/") if folder else path
+    return fit(tilde(inside), columns() - _MARGIN, keep_end=True)
+
+
+def _few(lines: list[str]) -> str:
+    shown = lines[:_SHOWN]
+    if len(lines) > _SHOWN:
+        shown.append(f"and {len(lines) - _SHOWN} more")
+    return "\n".join(shown)

@@ -1,0 +1,81 @@
+"""One session in detail."""
+
+from collections import Counter, defaultdict
+
+from maestro.graph.task_graph import Graph
+from maestro.graph.totals import Totals, totals
+from maestro.graph.workspace import Workspace
+from maestro.index import sums
+from maestro.model import Report, Step
+from maestro.reports.commits.of_task import delivered_by
+from maestro.reports.delivered import TaskCommit, TaskPullRequest
+from maestro.reports.sessions import SessionRow, session_row
+from maestro.reports.task_requests import RequestRow, task_requests
+
+
+class SessionDetail(Report):
+    """One session, the sessions directly below it, and what all of them used."""
+
+    session: SessionRow
+    parent: str | None
+    children: list[SessionRow]
+    own: Totals
+    aggregate: Totals
+    inherited: Totals
+    models: dict[str, Totals]
+    tools: dict[str, int]
+    files: list[str]
+    logs: list[str]
+    requests: list[RequestRow]
+    commits: list[TaskCommit]
+    pull_requests: list[TaskPullRequest]
+
+
+def show_session(space: Workspace, target: str | None) -> SessionDetail:
+    """Describe one session, chat or job.
+
+    Raises:
+        TargetError: The target names nothing, or more than one thing.
+    """
+    graph = space.graph(target)
+    root, catalog = graph.root, graph.catalog
+    caller = catalog.callers.get(root)
+    children = dict.fromkeys(edge.end for edge in graph.edges[root] if not edge.borrowed)
+    figures = graph.figures[root]
+    changed = {path for change in graph.changes() for path in (change.path, change.moved_from)}
+    delivered = delivered_by(space, root)
+    return SessionDetail(
+        session=_row(space, graph, root),
+        parent=caller.start if caller else None,
+        children=[_row(space, graph, id_) for id_ in children if not graph.nodes[id_].hidden],
+        own=totals(figures.own),
+        aggregate=totals(figures.aggregate),
+        inherited=totals(figures.inherited),
+        models=_by_model(graph),
+        tools=dict(Counter(tool.name for tool in graph.tools.values()).most_common()),
+        files=sorted(changed - {""}),
+        logs=[outline.path for outline in catalog.logs(root)],
+        requests=task_requests(space, graph, delivered),
+        commits=delivered.commits,
+        pull_requests=delivered.pull_requests,
+        warnings=[*space.problems, *graph.warnings()],
+    )
+
+
+def _row(space: Workspace, graph: Graph, id_: str) -> SessionRow:
+    node, *below = (graph.nodes[other] for other in graph.caused(id_))
+    figures = graph.figures[id_]
+    return session_row(
+        space,
+        node,
+        last_active=max(other.ended for other in (node, *below)),
+        agents=sum(not other.hidden for other in below),
+        tally=sums.less(figures.aggregate, figures.inherited),
+    )
+
+
+def _by_model(graph: Graph) -> dict[str, Totals]:
+    calls: dict[str, list[Step]] = defaultdict(list)
+    for step in graph.steps.values():
+        calls[step.model].append(step)
+    return {model: totals(sums.tally(steps)) for model, steps in sorted(calls.items())}

@@ -1,0 +1,107 @@
+import shutil
+import subprocess
+
+import pytest
+
+from maestro.graph.projects import remote_name
+from tests.support.logs import Claude, Codex
+
+KILN = "git@example.org:studio/kiln.git"
+
+
+def claude(home, folder):
+    return Claude(home, folder).prompt("Hi").reply().save()
+
+
+def codex(home, folder, url):
+    return Codex(home, folder, git={"repository_url": url}).prompt("Hi").reply().save()
+
+
+def projects(cli, *filters):
+    return {
+        row["key"]: row["calls"] for row in cli.json("usage", "--by", "project", *filters)["rows"]
+    }
+
+
+def git(folder, *words):
+    identity = ("-c", "user.name=Sample", "-c", "user.email=sample@example.org")
+    subprocess.run(["git", "-C", folder, *identity, *words], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [KILN, "https://me:pw@example.org/Studio/kiln/", "ssh://git@example.org:22/studio/kiln.git"],
+)
+def test_a_remote_has_one_name(url):
+    assert remote_name(url) == "example.org/studio/kiln"
+
+
+def test_checkouts_with_one_remote_are_one_project_and_namesakes_are_not(home, cli):
+    codex(home, "/work/kiln", KILN)
+    codex(home, "/slots/2", "https://example.org/studio/kiln")
+    for folder in ("/work/kiln/src", "/work/kiln/.claude/worktrees/ramp", "/slots/2"):
+        claude(home, folder)
+    codex(home, "/other/kiln", "git@example.org:rival/kiln.git")
+    claude(home, "/third/kiln")
+    assert projects(cli) == {"/work/kiln": 5, "/other/kiln": 1, "/third/kiln": 1}
+    assert projects(cli, "--project", "/work/kiln") == {"/work/kiln": 5}
+    assert projects(cli, "--project", "/work/kiln/src") == {"/work/kiln": 1}
+    assert projects(cli, "--project", "studio/kiln") == {"/work/kiln": 5}
+    assert cli.totals("--project", "kiln")["calls"] == 7
+
+
+def test_a_folder_used_for_two_repositories_joins_neither_to_the_other(home, cli):
+    for folder in ("/slots/1", "/slots/2"):
+        codex(home, folder, KILN)
+        codex(home, folder, "git@example.org:studio/glaze.git")
+    assert projects(cli) == {"example.org/studio/kiln": 2, "example.org/studio/glaze": 2}
+
+
+def test_a_repository_that_changed_its_owner_is_one_project(home, cli):
+    codex(home, "/work/kiln", KILN)
+    codex(home, "/work/kiln", "git@example.org:old/kiln.git")
+    codex(home, "/slots/1", "git@example.org:old/kiln.git")
+    assert projects(cli) == {"/work/kiln": 3}
+
+
+def test_git_joins_work_trees_also_after_they_are_gone(home, cli):
+    (main := home / "kiln").mkdir()
+    git(main, "init")
+    git(main, "commit", "--allow-empty", "-m", "Begin")
+    git(main, "worktree", "add", str(slot := home / "slots/1"))
+    claude(home, main)
+    claude(home, slot)
+    cli("usage")
+    shutil.rmtree(slot)
+    (home / "link").symlink_to(main)
+    assert projects(cli) == projects(cli, "--project", home / "link") == {str(main): 2}
+    assert {row["repository"] for row in cli.json("ws", "list")["sessions"]} == {str(main)}
+
+
+def test_a_home_folder_swallows_nothing(home, cli):
+    git(home, "init")
+    (home / "notes").mkdir()
+    folders = [home, home / "notes", "/home/sample", "/home/sample/.codex/worktrees/1a/kiln"]
+    for folder in folders:
+        claude(home, folder)
+    assert projects(cli) == dict.fromkeys(map(str, folders), 1)
+
+
+def test_a_folder_logged_through_a_link_is_found_by_its_real_name(home, cli):
+    (home / "real").mkdir()
+    (home / "link").symlink_to(home / "real")
+    claude(home, home / "link")
+    assert cli.totals("--project", home / "real")["calls"] == 1
+
+
+def test_windows_spellings_make_no_second_project(home, cli):
+    for folder in ("c:\\work\\kiln", "C:\\work\\kiln\\", "C:/work/kiln"):
+        claude(home, folder)
+    assert projects(cli) == projects(cli, "--project", "kiln") == {"C:/work/kiln": 3}
+
+
+def test_a_pull_request_stands_in_for_a_remote(home, cli):
+    codex(home, "/work/kiln", KILN)
+    log = Claude(home, "/laptop/kiln").prompt("Hi").reply()
+    log.row("pr-link", prNumber=4, prUrl="https://example.org/studio/kiln/pull/4").save()
+    assert list(projects(cli).values()) == [2]

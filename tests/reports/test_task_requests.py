@@ -1,0 +1,56 @@
+import re
+
+from tests.support.logs import Claude, Codex
+
+
+def test_each_request_has_its_cost_files_and_failures(task, project, cli):
+    report = cli.json("ws", "show")
+    first, second = report["requests"]
+    assert (first["text"], second["text"]) == ("Add a cart total", "Round the total")
+    assert first["files"] == [f"{project}/cart.py", f"{project}/tax.py"]
+    assert (first["failures"], second["failures"]) == ({"tool": 3, "loop": 1}, {})
+    assert first["totals"]["calls"] + second["totals"]["calls"] == report["aggregate"]["calls"]
+    assert "Round the total" in cli("ws", "timeline", "--step", second["step"])
+    assert "2 files: cart.py, tax.py" in cli("ws", "show")
+
+
+def test_a_sub_agent_shows_what_it_was_asked(task, cli):
+    (request,) = cli.json("ws", "show", task.children[0].id)["requests"]
+    assert (request["text"], request["totals"]["calls"]) == ("Write the tax helper", 5)
+
+
+def test_a_commit_is_listed_under_its_request(home, cli):
+    log = Claude(home).prompt("Think").reply().prompt("Commit it")
+    log.bash("git commit -m 'Add the ramp'", "[main 1a2b3c4] Add the ramp").reply().save()
+    first, second = cli.json("ws", "show")["requests"]
+    assert (first["commits"], second["commits"][0]["sha"]) == ([], "1a2b3c4")
+    assert "commit 1a2b3c4 Add the ramp" in cli("ws", "show")
+
+
+def test_tasks_sort_by_cost(home, cli):
+    for minute, (name, tokens) in enumerate((("middle", 500), ("dear", 900), ("cheap", 100))):
+        log = Claude(home).prompt(name)
+        log.time += 60 * minute
+        log.reply(usage=(tokens, 1, 0, 0)).save()
+    listed = cli.json("ws", "list", "--sort", "cost")["sessions"]
+    assert [row["label"] for row in listed] == ["dear", "middle", "cheap"]
+    assert "The dearest 1 of 3" in cli("ws", "list", "--sort", "cost", "--limit", "1")
+
+
+def calls_drawn(cli, target):
+    rows = [line for line in cli("prov", target).splitlines() if re.search("session |agent ", line)]
+    return [int(re.search(r"  +(\d+)  ", row)[1]) for row in rows]
+
+
+def test_the_tree_of_a_fork_of_a_fork_adds_up(home, cli):
+    first = Claude(home).prompt("One").reply().reply().reply().save()
+    second = first.fork().prompt("Two").reply().reply().save()
+    third = second.fork().prompt("Three").reply().save()
+    whole, *children = calls_drawn(cli, third.id)
+    assert (whole, sorted(children)) == (6, [2, 3])
+
+
+def test_a_forked_sub_agent_shows_its_own_cost(home, cli):
+    parent = Codex(home).prompt("Lead").reply().reply().save()
+    parent.replay(spawned=True).prompt("Help").reply().save()
+    assert calls_drawn(cli, parent.id) == [3, 1]
