@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import subprocess
 import sys
 
 from mcp import Client, StdioServerParameters
@@ -29,6 +30,10 @@ def talk(conversation, *flags):
 
 
 def test_every_tool_answers_as_the_commands_do(task, cli):
+    git = ["git", "-c", "user.name=Sample", "-c", "user.email=sample@example.com"]
+    for words in (["init"], ["add", "cart.py"], ["commit", "-m", "Add a cart"]):
+        subprocess.run([*git, *words], check=True, capture_output=True)
+
     async def conversation(client, call):
         tools = (await client.list_tools()).tools
         assert all(tool.annotations.read_only_hint for tool in tools)
@@ -40,7 +45,16 @@ def test_every_tool_answers_as_the_commands_do(task, cli):
         return {tool.name: await call(tool.name, **needs.get(tool.name, {})) for tool in tools}
 
     answers = talk(conversation)
-    assert answers.keys() == {*TASKS, "list_sessions", "prov", "usage", "why", "failures", "search"}
+    assert answers.keys() == {
+        *TASKS,
+        "list_sessions",
+        "prov",
+        "usage",
+        "why",
+        "failures",
+        "search",
+        "commits",
+    }
     assert all(answer["schema"] == 1 for answer in answers.values())
     assert answers["prov"]["totals"] == answers["usage"]["totals"] == cli.totals()
     assert answers["why"]["lines"][0]["prompts"] == ["Add a cart total", "Write the tax helper"]

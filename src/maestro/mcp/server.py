@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -9,16 +10,19 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from maestro import __version__, paths
-from maestro.errors import MaestroError, TargetError
+from maestro import __version__
+from maestro.errors import MaestroError
+from maestro.git.repository import Repository
 from maestro.graph import workspace
 from maestro.graph.filters import Filters
 from maestro.graph.messages import Corpus
 from maestro.graph.workspace import Workspace
 from maestro.mcp import paging
+from maestro.mcp.scope import Scope
 from maestro.model import Report
 from maestro.model.groupings import Grouping
 from maestro.reports import analyst, failures, prov, search, sessions, usage, why
+from maestro.reports.commits import commits
 
 _INSTRUCTIONS = (
     "Records of AI agents' work: what happened, what it cost and why. A target is a session id or "
@@ -47,49 +51,39 @@ class Tools:
     """
 
     def __init__(self, project: str) -> None:
-        self._project = project
+        self._scope = Scope(project)
 
     def _answer(
-        self, question: Callable[[Workspace], Report], offset: int, target: str | None = None
+        self,
+        question: Callable[[Workspace], Report],
+        offset: int,
+        target: str | None = None,
+        is_listing: bool = False,
     ) -> str:
+        def scoped(space: Workspace) -> Report:
+            report = question(space)
+            self._scope.drop_others_warnings(report, space, of_one_task=not is_listing)
+            return report
+
         try:
-            report = workspace.ask(question, target)
+            report = workspace.ask(scoped, target)
         except (MaestroError, OSError) as error:
             raise ToolError(str(error)) from None
         return msgspec.json.encode(paging.page(report, offset)).decode()
 
     def _filters(self, since: str | None, until: str | None, source: str | None) -> Filters:
-        return Filters.parse(since, until, None, self._project, source)
+        return Filters.parse(since, until, None, self._scope.project, source)
 
     def _listing(self, question: Callable[[Workspace], Report], offset: int) -> str:
-        def scoped(space: Workspace) -> Report:
-            report = question(space)
-            if self._project:  # warnings about files may be about any project's
-                report.warnings = [notice for notice in report.warnings if not notice.path]
-            return report
+        return self._answer(question, offset, is_listing=True)
 
-        return self._answer(scoped, offset)
-
-    def _inside(self, space: Workspace, target: str) -> str:
-        """Resolve a target, unless it is another project's."""
-        admits, catalog = space.admits(Filters(project=self._project)), space.catalog
-        id_ = space.resolve(target, lambda task: admits(catalog.nodes[task]))
-        is_local_file = target in space.named and paths.is_within(
-            os.path.realpath(target), self._project
-        )
-        if not (is_local_file or admits(catalog.nodes[id_])):
-            raise self._outside(target)
-        return id_
-
-    def _outside(self, name: str) -> TargetError:
-        return TargetError(
-            f"{name} is outside {self._project}; the user can allow that with --all-projects"
+    def _about(self, report: Callable[[Workspace, str], Report], target: str, offset: int) -> str:
+        return self._answer(
+            lambda space: report(space, self._scope.resolve(space, target)), offset, target
         )
 
     def _analyse(self, task: Callable[[Corpus], Report], target: str, offset: int) -> str:
-        return self._answer(
-            lambda space: task(Corpus(space, self._inside(space, target))), offset, target
-        )
+        return self._answer(lambda space: task(self._scope.corpus(space, target)), offset, target)
 
     def list_sessions(
         self,
@@ -118,26 +112,39 @@ class Tools:
 
     def prov(self, target: str = "latest", offset: int = 0) -> str:
         """Give the graph of agents, chats and jobs behind a target, with each one's cost."""
-        return self._answer(
-            lambda space: prov.prov(space, self._inside(space, target)), offset, target
-        )
+        return self._about(prov.prov, target, offset)
 
     def why(self, file: str, offset: int = 0) -> str:
         """Trace FILE, FILE:LINE or FILE:LINE-LINE to the edit, agents and request behind it."""
 
         def question(space: Workspace) -> Report:
-            place = why.Place.parse(os.path.join(self._project, os.path.expanduser(file)))
-            if not paths.is_within(
-                os.path.realpath(place.path), os.path.realpath(self._project or os.sep)
-            ):
-                raise self._outside(file)
-            return why.why(space, place)
+            project = self._scope.project
+            place = why.Place.parse(file, project)
+            self._scope.check_file(place.path)
+            among = partial(self._scope.admits, space) if project else None
+            return why.why(space, place, project or None, among=among)
 
         return self._answer(question, offset)
 
+    def commits(
+        self,
+        revision: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        offset: int = 0,
+    ) -> str:
+        """Give the tasks and the cost behind the project's commits, or a range such as main..HEAD."""
+
+        def question(space: Workspace) -> Report:
+            repository = Repository.with_history(self._scope.project or os.getcwd())
+            period, among = Filters.parse(since, until), partial(self._scope.admits, space)
+            return commits(space, repository, revision, period, among=among)
+
+        return self._listing(question, offset)
+
     def failures(self, target: str = "latest", offset: int = 0) -> str:
         """List failed tool calls, API errors and loops by cause, the most expensive first."""
-        return self._answer(lambda s: failures.failures(s, self._inside(s, target)), offset, target)
+        return self._about(failures.failures, target, offset)
 
     def search(
         self,
