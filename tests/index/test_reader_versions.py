@@ -102,10 +102,13 @@ def test_what_a_shortened_log_lost_stays(home, data, cli, upgrade, cut, seen_sho
     assert cli.totals() == before
 
 
-def test_the_fork_of_a_deleted_log_does_not_double_it(home, data, cli, upgrade):
+@pytest.mark.parametrize("archived", [False, True])
+def test_the_fork_of_a_deleted_log_does_not_double_it(home, data, cli, upgrade, archived):
     parent = calls(home, 3)
     parent.fork().prompt("More").reply().save()
     before = cli.json("usage", "--by", "session")
+    if archived:
+        cli("archive")
     parent.path.unlink()
     upgrade(new_keys)
     assert cli.json("usage", "--by", "session") == before

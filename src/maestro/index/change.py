@@ -147,14 +147,15 @@ class Change:
         self.stored.mark(deferred, "must_compare", True)
         self._to_compare |= self._altered - deferred
         if renamed:
-            self._rename_in_deleted_logs(renamed)
+            self._rename_in_copies(renamed)
 
-    def _rename_in_deleted_logs(self, renamed: dict[str, str]) -> None:
-        """Give copies that cannot be read anew the keys that their calls have now."""
+    def _rename_in_copies(self, renamed: dict[str, str]) -> None:
+        """Give deleted logs and archives, which no reader corrects, the calls' new keys."""
         from maestro.sources.rereading import rename
 
-        deleted = set(self.stored.ids("NOT present"))
-        theirs = [(file, self.stored.signature(file)) for file in deleted]
+        live = self.index.units()
+        logs = {file for file, unit in live.items() if not sources.traits(unit.source).is_archive}
+        theirs = [(file, self.stored.signature(file)) for file in set(self.stored.ids()) - logs]
         for file in related_logs.sharing([related_logs.hashes_of(renamed)], theirs):
             if rename(facts := self.stored.facts(file), renamed):
                 self.stored.replace_facts(file, facts)

@@ -74,7 +74,7 @@ def _scan(job: Job, earlier: Facts | None) -> Scanned:
     version = sources.version(unit.source) or 0
     facts = sources.scan(unit, earlier if known and may_resume(unit, known) else None)
     renamed = {}
-    if known and earlier and facts is not earlier and sources.traits(unit.source).is_agent:
+    if known and earlier and facts is not earlier:
         from maestro.sources import rereading
 
         before = rereading.Earlier(earlier, known.version, known.fingerprint, known.size)

@@ -51,9 +51,9 @@ class StoredUnits:
             for row in self.db.execute(query, (os.fsencode(address),))
         }
 
-    def ids(self, condition: str = "true") -> list[int]:
-        """Return the ids of all units, or of those that meet a condition in SQL."""
-        return [file for (file,) in self.db.execute(f"SELECT id FROM files WHERE {condition}")]
+    def ids(self) -> list[int]:
+        """Return the ids of all units."""
+        return [file for (file,) in self.db.execute("SELECT id FROM files")]
 
     def packed_facts(self, file: int) -> bytes:
         """Return a unit's facts as they are stored."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from maestro import paths
 from maestro.model import Facts, Step, ToolCall
+from maestro.sources import registry
 from maestro.sources.api import Unit
 
 Item = Step | ToolCall
@@ -82,7 +83,7 @@ def pair(old: Sequence[Item], new: Sequence[Item], ways: Iterable[Likeness]) -> 
 
 
 def carry_over(unit: Unit, earlier: Earlier, facts: Facts, version: int) -> dict[str, str]:
-    """Add to a log's fresh facts the calls that it no longer shows.
+    """Add to the fresh facts of an agent's log the calls that it no longer shows.
 
     Args:
         unit: The log.
@@ -93,10 +94,13 @@ def carry_over(unit: Unit, earlier: Earlier, facts: Facts, version: int) -> dict
     Returns:
         The new key of each call and tool call whose key has changed.
     """
+    traits, upgraded = registry.traits(unit.source), earlier.version != version
     missing = items_beyond(earlier.facts, facts)
-    if not missing:
+    if traits.is_archive and not upgraded and unit.size == earlier.size:
+        # Its calls may have been given new keys since it was written.
+        rename(facts, pair(items_beyond(facts, earlier.facts), missing, _SAME_READER))
+    if not missing or not traits.is_agent:
         return {}
-    upgraded = earlier.version != version
     ways = _OTHER_READER if upgraded else _SAME_READER
     renamed = pair(missing, items_beyond(facts, earlier.facts), ways)
     vanished = {item.key for item in missing} - renamed.keys()
