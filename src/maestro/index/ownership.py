@@ -27,6 +27,7 @@ from maestro.pricing.cards import Card
 Item = TypeVar("Item", Step, ToolCall)
 _REQUEST_LENGTH = 300
 _CONFLICTS_SHOWN = 5
+_EARLIEST = 1  # since a time of 0 would mean that an edge is no fork
 
 
 class Member(NamedTuple):
@@ -143,6 +144,7 @@ def _merge_tools(owner: ToolCall, copy: ToolCall) -> None:
 
 
 def _split(table: dict[str, Item], owners: dict[str, Item], copies: list[Copy]) -> list[Item]:
+    """Return the items that count in a file, and add the others to its copies."""
     counted = []
     for key, item in table.items():
         owner = owners[key]
@@ -170,28 +172,48 @@ def _ledger(facts: Facts, steps: dict[str, Step], tools: dict[str, ToolCall]) ->
     return ledger
 
 
+class _Claim(NamedTuple):
+    """How good a place a file is for a tool call's edits. The lowest wins."""
+
+    is_gone: bool
+    is_copy: bool
+    rank: int
+    member: int
+
+
 def _place_changes(
     members: list[Member], ledgers: list[Ledger], tools: dict[str, ToolCall]
 ) -> None:
     """Keep each tool call's edits once, in a file from which their text can still be read."""
-    best: dict[str, tuple[bool, bool, int, int]] = {}
-    for index, member in enumerate(members):
+    best: dict[str, _Claim] = {}
+    for number, member in enumerate(members):
+        is_archive = sources.traits(member.source).is_archive
         for change in member.facts.changes:
             tool = member.facts.tools.get(change.tool)
-            copied = tool is not tools.get(change.tool)
-            claim = (
-                not member.present,
-                copied,
-                tool.rank if tool else sources.traits(member.source).is_archive,
-                index,
-            )
+            is_copy = tool is not tools.get(change.tool)
+            claim = _Claim(not member.present, is_copy, tool.rank if tool else is_archive, number)
             best[change.tool] = min(best.get(change.tool, claim), claim)
-    for index, member in enumerate(members):
+    for number, member in enumerate(members):
         for change in member.facts.changes:
-            if best[change.tool][-1] == index:
+            if best[change.tool].member == number:
                 if owner := tools.get(change.tool):
                     change.node, change.time = owner.origin or owner.node, owner.time
-                ledgers[index].changes.append(change)
+                ledgers[number].changes.append(change)
+
+
+def _forks(
+    facts: Facts, copies: list[Copy], steps: dict[str, Step], tools: dict[str, ToolCall]
+) -> list[Edge]:
+    """Link each session that holds another's calls to that one, up to the last of those calls."""
+    until: dict[tuple[str, str], int] = {}
+    for copy in copies:
+        holder = facts.nodes[copy.node]
+        if holder.kind == "session" and not holder.parent:
+            original = steps.get(copy.key) or tools[copy.key]
+            if original.rank != TRACED:  # a second record of a call makes no fork
+                ends = (copy.node, copy.owner)
+                until[ends] = max(until.get(ends, _EARLIEST), original.time)
+    return [Edge(*ends, "import", until=time, borrowed=True) for ends, time in until.items()]
 
 
 def _outline(
@@ -199,22 +221,15 @@ def _outline(
 ) -> Outline:
     facts = member.facts
     notices = [*facts.notices, *_conflicts(facts, ledger, steps)] if member.present else []
-    forks: dict[tuple[str, str], int] = {}
-    for copy in ledger.copies:
-        holder = facts.nodes[copy.node]
-        if copy.owner != copy.node and holder.kind == "session" and not holder.parent:
-            original = steps.get(copy.key) or tools[copy.key]
-            if original.rank != TRACED:  # a second record of a call makes no fork
-                ends = (copy.node, copy.owner)
-                forks[ends] = max(forks.get(ends, 1), original.time)
-    copied = {(copy.node, copy.key) for copy in ledger.copies if copy.owner != copy.node}
+    of_others = [copy for copy in ledger.copies if copy.owner != copy.node]
+    copied = {(copy.node, copy.key) for copy in of_others}
     edges = [edge for edge in facts.edges if edge.borrowed or (edge.start, edge.via) not in copied]
-    edges += [Edge(*ends, "import", until=time, borrowed=True) for ends, time in forks.items()]
+    edges += _forks(facts, of_others, steps, tools)
     for node in facts.nodes.values():
         if node.receipt:  # it adds nothing if the delegate's own log was found
             node.hidden = not any(step.node == node.id for step in ledger.steps)
     _take_remotes_from_pull_requests(facts)
-    _name(facts, ledger, {copy.node for copy in ledger.copies if copy.owner != copy.node})
+    _name(facts, ledger, heirs={copy.node for copy in of_others})
     return Outline(
         path=member.path,
         source=member.source,
