@@ -30,3 +30,17 @@ def test_a_rename_a_fork_and_a_deleted_log(home, cli):
     moved.path.unlink()
     assert edits(cli) == expected
     assert list(edits(cli, "--source", "claude")) == ["/work/shop/a.py"]
+
+
+def test_files_are_drawn_under_their_folder(home, cli):
+    log = Claude(home).prompt("Go").write("src/a.py", "x")
+    log.tool("Write", {"file_path": "/work/shopping/list.md", "content": "x"}).save()
+    starts = [line.split()[0] for line in cli("files").splitlines() if line]
+    assert starts == [
+        "/work/shop",
+        "FILE",
+        "src/a.py",
+        "Elsewhere",
+        "FILE",
+        "/work/shopping/list.md",
+    ]

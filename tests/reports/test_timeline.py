@@ -59,3 +59,12 @@ def test_text_that_only_a_fork_still_has_is_shown(home, cli):
     assert [tool["args"] for c in crumbs for tool in c["tools_called"]] == [
         {"command": "make walrus"}
     ]
+
+
+def test_a_step_shows_both_ends_of_long_output_without_its_header(home, cli):
+    output = "Exit code 2\nfirst\n" + "noise\n" * 200 + "error: cold\n" + "noise\n" * 200 + "last"
+    log = Claude(home).prompt("Go").bash("make", output, failed=True).save()
+    step = cli.json("failures")["failures"][0]["occurrences"][0]["step"]
+    shown = cli("ws", "timeline", log.id, "--step", step)
+    assert all(part in shown for part in ("first", "error: cold", "last", "Exit status 2"))
+    assert "Exit code" not in shown

@@ -14,6 +14,8 @@ from maestro.model import Facts, Message, Notice, ToolCall, as_text
 from maestro.sources import masking
 from maestro.sources.scout.chat_syntax import parse_meta
 
+_OUTPUT = "function_call_output"
+
 
 class Sheet(NamedTuple):
     """One node's messages in one file, each with its index there."""
@@ -59,27 +61,25 @@ class Corpus:
         node = self.graph.nodes[id_]
         if node.kind == "job" or node.receipt or node.absent:
             return
-        if not (files := self.texts.files(id_)) and self.graph.own_steps(id_):
+        files = self.texts.files(id_)
+        if not files and self.graph.own_steps(id_):
             self.texts.warn_gone(id_)
         for file in files:
-            facts, unit = self.texts.facts(file)[0], self.space.units[file]
-            chat, own = (
-                node.kind == "chat",
-                node.kind == "chat" or sources.traits(unit.source).is_archive,
-            )
-            mine = [m for m in facts.messages if m.node == id_] if own else facts.messages
-            messages = [(i, message) for i, message in enumerate(mine) if message.node == id_]
-            path = node.path if chat else f"{unit.path}/{id_}" if own else unit.path
-            yield Sheet(id_, path or id_, facts, messages, chat)
+            facts, unit = self.texts.facts(file).facts, self.space.units[file]
+            is_chat, is_archived = node.kind == "chat", sources.traits(unit.source).is_archive
+            numbered, path = facts.messages, unit.path
+            if is_chat or is_archived:  # the unit has a file for each node
+                numbered = [message for message in numbered if message.node == id_]
+                path = node.path if is_chat else f"{unit.path}/{id_}"
+            messages = [(index, one) for index, one in enumerate(numbered) if one.node == id_]
+            yield Sheet(node=id_, file=path or id_, facts=facts, messages=messages, is_chat=is_chat)
 
     def literal(self, sheet: Sheet) -> list[tuple[int, Message]]:
         """Return a sheet's messages as their own tool reads them, even where that misreads."""
-        read = sheet.facts.literal.get(sheet.node)
-        return (
-            sheet.messages
-            if read is None
-            else list(enumerate(Message(sheet.node, *m) for m in read))
-        )
+        misread = sheet.facts.literal.get(sheet.node)
+        if misread is None:
+            return sheet.messages
+        return list(enumerate(Message(sheet.node, role, text) for role, text in misread))
 
     def lineages(self, sheet: Sheet) -> Iterator[tuple[int, Message, str, str | None]]:
         """Yield each message with its index, its lineage id and the id before."""
@@ -97,12 +97,9 @@ class Corpus:
         untouched = (said.args, said.result) == (tool.exchange.args, tool.exchange.result)
         if message.text and untouched and not redact.touches_secret_file(said.args):
             return self.redactor.text(message.text)
-        part = (
-            {"content": said.result}
-            if message.role.endswith("output")
-            else {"arguments": said.args}
-        )
-        return as_text({"name": tool.name, **part, "id": said.id})
+        if message.role.endswith("output"):
+            return as_text({"name": tool.name, "content": said.result, "id": said.id})
+        return as_text({"name": tool.name, "arguments": said.args, "id": said.id})
 
     def meta(self, sheet: Sheet, message: Message) -> dict[str, Any] | None:
         """Return a meta's pairs, or for another source's reply the same of its call."""
@@ -111,8 +108,10 @@ class Corpus:
         step = self.graph.steps.get(message.step)
         if sheet.is_chat or not step or message.role.endswith("output"):
             return None
-        counts = {"pt": step.total - step.output, "ct": step.output, "tt": step.total}
-        return counts | {
+        return {
+            "pt": step.total - step.output,
+            "ct": step.output,
+            "tt": step.total,
             "cct": step.cache_read,
             "cwt": step.cache_write,
             "inference_id": step.key,
@@ -121,21 +120,22 @@ class Corpus:
 
     def tool_calls(self) -> Iterator[tuple[Sheet, ToolCall, int, int | None]]:
         """Yield each distinct tool call, redacted, with its index and its output's."""
-        left = dict(self.graph.tools)
+        unseen = dict(self.graph.tools)
         for sheet in self.sheets:
-            answers = {m.tool: i for i, m in sheet.messages if m.role == "function_call_output"}
+            outputs = {one.tool: index for index, one in sheet.messages if one.role == _OUTPUT}
             for index, message in sheet.messages:
-                tool = left.get(message.tool)
-                held = tool and (
-                    tool.node == sheet.node or self.graph.catalog.nodes[tool.node].absent
-                )
-                if tool and held and message.role != "function_call_output":
-                    tool.text = masking.exchange(
-                        sheet.facts.tools[tool.key].exchange, self.redactor
-                    )
-                    yield sheet, left.pop(tool.key), index, answers.get(tool.key)
-        for tool in left.values():  # its log is gone
-            yield Sheet(tool.node, tool.node, Facts(), [], False), tool, tool.position, None
+                tool = unseen.get(message.tool)
+                if tool and message.role != _OUTPUT and self._is_shown_in(sheet, tool):
+                    said = sheet.facts.tools[tool.key].exchange
+                    tool.text = masking.exchange(said, self.redactor)
+                    yield sheet, unseen.pop(tool.key), index, outputs.get(tool.key)
+        for tool in unseen.values():  # its log is gone
+            empty = Sheet(node=tool.node, file=tool.node, facts=Facts(), messages=[], is_chat=False)
+            yield empty, tool, tool.position, None
+
+    def _is_shown_in(self, sheet: Sheet, tool: ToolCall) -> bool:
+        """Tell whether a sheet is that of a call's owner, or has a copy of one with no log."""
+        return tool.node == sheet.node or self.graph.catalog.nodes[tool.node].absent
 
     def segments(self) -> list[Segment]:
         """Trace the segments, keeping the first of those that are copies of one another."""
@@ -143,16 +143,25 @@ class Corpus:
         for sheet in self.sheets:
             current = None
             for index, message, id_, _ in self.lineages(sheet):
+                is_meta = message.role == "meta"
                 meta = self.meta(sheet, message)
                 if meta is not None:
-                    meta.pop("reas", None)
-                    at = index if message.role == "meta" else None
-                    fresh = Segment(id_, sheet.file, sheet.node, at, [], True, meta)
-                    current = found.setdefault(str(meta.get("inference_id") or id_), fresh)
-                    current = current if at is None and current.file == sheet.file else fresh
+                    meta.pop("reas", None)  # the reasoning, which is long
+                    current = Segment(
+                        id=id_,
+                        file=sheet.file,
+                        node=sheet.node,
+                        meta_index=index if is_meta else None,
+                        covers=[],
+                        orphan=True,
+                        meta=meta,
+                    )
+                    first = found.setdefault(str(meta.get("inference_id") or id_), current)
+                    if not is_meta and first.file == sheet.file:  # more of the same response
+                        current = first
                 elif message.role in ("user", "system"):
                     current = None
-                if current and message.role != "meta":
+                if current and not is_meta:
                     current.covers.append(index)
                     current.orphan = False
         return list(found.values())

@@ -155,7 +155,10 @@ def _in_full(crumb: Breadcrumb) -> Iterator[str]:
 def _result(entry: dict[str, Any]) -> list[str]:
     """Draw both ends of a result, and the line that explains a failure wherever that lies."""
     output = _output(entry)
-    lines = wrap(output, "    ", "red" if entry["error"] else "dim")
+    shown = causes.without_header(output).rstrip()
+    if status := entry.get("exit_status"):
+        shown = f"{shown}\nExit status {status}".lstrip("\n")
+    lines = wrap(shown, "    ", "red" if entry["error"] else "dim") if shown else []
     end = _FAILED_RESULT_END if entry["error"] else _RESULT_END
     if len(lines) <= 2 * end + 1:
         return lines

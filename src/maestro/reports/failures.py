@@ -123,6 +123,8 @@ def all_failures(space: Workspace, filters: Filters) -> FailuresReport:
             and space.admits(filters)(node)
         }
         nodes = [node.id for node, task, _ in placed if task in tasks]
+    else:
+        space.catalog.load_all()  # which is quicker than task by task
     met = [one for one in incidents(space, nodes) if filters.covers(one.incident.time)]
     if filters.by_node:
         met = [one for one in met if space.admits(filters)(space.catalog.nodes[one.node])]

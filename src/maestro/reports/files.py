@@ -23,6 +23,7 @@ class FileRow(Struct):
     operation: str
     last_changed: str | None
     sessions: list[str]
+    folder: str | None  # the working folder of the last edit's agent, if the file lies in it
 
 
 class FilesReport(Report):
@@ -34,28 +35,30 @@ class FilesReport(Report):
 class _Edit(NamedTuple):
     touch: Touch
     task: str
+    folder: str
 
 
 def files(space: Workspace, target: str | None, filters: Filters) -> FilesReport:
     """List the files changed behind a target, or in all work."""
-    catalog = space.catalog
     by_node: dict[str, list[Touch]] = defaultdict(list)
     if target is None:
         by_node = derived.records(space, "files", Touch)
+        placed = {id_: (one.node, one.task) for id_, one in space.sessions.placed.items()}
         warnings = space.warnings()
     else:  # its graph knows what a fork took over
         graph = space.graph(target)
         for change in graph.changes():
             by_node[change.node] += touches_of(change)
+        placed = {id_: (space.catalog.nodes[id_], space.catalog.task_of[id_]) for id_ in by_node}
         warnings = [*space.problems, *graph.warnings()]
     by_file: dict[str, list[_Edit]] = defaultdict(list)
-    for node, touches in by_node.items():
-        if filters.by_node and not space.admits(filters)(catalog.nodes[node]):
+    for id_, touches in by_node.items():
+        node, task = placed[id_]
+        if filters.by_node and not space.admits(filters)(node):
             continue
-        task = catalog.task_of[node]
         for touch in touches:
             if filters.covers(touch.time):
-                by_file[_identity(touch.path)].append(_Edit(touch, task))
+                by_file[_identity(touch.path)].append(_Edit(touch, task, node.project))
     rows = sorted(map(_row, by_file.values()), key=lambda row: row.path)
     return FilesReport(rows, warnings=warnings)
 
@@ -69,13 +72,16 @@ def _row(edits: list[_Edit]) -> FileRow:
     edits.sort(key=lambda edit: edit.touch.time)
     if any(edit.touch.observed for edit in edits):
         edits = _without_echoes(edits)
-    last = edits[-1].touch
+    last, _, folder = edits[-1]
+    separator = "\\" if _WINDOWS_PATH.match(folder) else "/"
+    is_inside = bool(folder) and _identity(last.path).startswith(_identity(folder) + separator)
     return FileRow(
         path=last.path,
         edits=len(edits),
         operation=last.operation,
         last_changed=clock.iso(last.time),
         sessions=sorted({edit.task for edit in edits}),
+        folder=last.path[: len(folder)] if is_inside else None,
     )
 
 

@@ -1,5 +1,6 @@
 """Finding the line that explains a failure, and telling when two failures have one cause."""
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -80,6 +81,11 @@ def unwrapped(output: str) -> str:
         text = re.sub(r"\\+t", " ", re.sub(r"\\+n", "\n", "\n".join(escaped)))
     text = _COMMAND_REPEATED.sub(" failed: ", text, count=1)
     return "\n".join(line for line in text.split("\n") if not _WRAPPING.match(line))
+
+
+def without_header(output: str) -> str:
+    """Return some output without the lines that a harness put before it."""
+    return "\n".join(itertools.dropwhile(_WRAPPING.match, output.split("\n")))
 
 
 def lines_of(output: str) -> list[str]:
