@@ -44,5 +44,10 @@ def test_links_lead_somewhere(page):
     text = page.read_text()
     assert text.startswith("# ")
     for name, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", text):
-        assert (linked := page.parent / name).exists()
-        assert not anchor or f"# {anchor}\n" in linked.read_text().lower()
+        linked = page.parent / name
+        assert linked.exists()
+        headings = (
+            re.findall(r"^#+ (.*)", linked.read_text().lower(), re.MULTILINE) if anchor else []
+        )
+        anchors = {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+        assert not anchor or anchor in anchors
