@@ -84,3 +84,12 @@ def test_a_pipe_is_refused_at_once(project, cli):
     os.mkfifo(project / "pipe.zip")
     cli("verify", "pipe.zip", status=1)
     assert "pipe.zip: it is a folder, a pipe" in cli.err
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-text",)])
+def test_a_task_whose_sub_agent_left_no_log_verifies(task, cli, flags):
+    task.children[0].path.unlink()
+    cli("share", "-o", "task.zip", *flags)
+    whole = cli.json("verify", "task.zip")["totals"]
+    assert whole["unlogged_delegations"] == 1
+    assert whole == cli.json("prov", "task.zip")["totals"] == cli.totals()

@@ -89,6 +89,7 @@ class LineMaker:
             error=error,
             exit_status=said.exit_status,
             pending=tool.status == PENDING,
+            unlogged=tool.unlogged,
             subject=said.subject,
             images=said.images,
             details=records.details_of(tool),

@@ -53,7 +53,10 @@ def read(path: str, text: bool, watch: Watch | None = None) -> Facts:
         BundleError: It is damaged, unsafe, or not as its manifest says.
     """
     with container.opened(path) as bundle:
-        return facts_of(bundle, text, watch)
+        facts = facts_of(bundle, text, watch)
+    for tool in facts.tools.values():
+        tool.unlogged = False  # a graph works this out, and the log may have been found since
+    return facts
 
 
 def facts_of(bundle: Bundle, text: bool, watch: Watch | None = None) -> Facts:
@@ -176,6 +179,7 @@ class _SessionReader:
             status=_status(stored),
             result_position=self.facts.records,
             rank=HEARSAY,
+            unlogged=stored.unlogged,
         )
         tool = _checked(tool, records.details_among(stored.details))
         if self.text:

@@ -71,6 +71,7 @@ class Tool(Struct, kw_only=True, omit_defaults=True):
     error: str | None = None
     exit_status: int | None = None
     pending: bool = False
+    unlogged: bool = False  # it started an agent of which its writer had no log
     subject: str = ""
     images: Count = 0
     details: dict[str, Any] = {}
