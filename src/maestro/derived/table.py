@@ -63,7 +63,7 @@ DERIVATIONS = {
     "proposals": Derivation(version=1),
     "written": Derivation(version=1, outlives_log=True),
     "commits_made": Derivation(version=1, outlives_log=True),
-    "failures": Derivation(version=1),
+    "failures": Derivation(version=2),
     "files": Derivation(version=1),
 }
 

@@ -7,8 +7,7 @@ from maestro import clock, paths
 from maestro.graph.totals import Totals
 from maestro.render import figures
 from maestro.render.figures import plural, when
-from maestro.render.terminal import Cell, columns, fit, paint, table, tilde
-from maestro.reports.files import FilesReport
+from maestro.render.terminal import Cell, columns, fit, paint, table
 from maestro.reports.sessions import SessionList, SessionRow
 
 _NEXT = (
@@ -76,15 +75,3 @@ def next_steps() -> Iterator[str]:
     """Suggest what to try."""
     yield ""
     yield from (f"  {paint(command.ljust(26), 'bold')}{purpose}" for command, purpose in _NEXT)
-
-
-def files(report: FilesReport, zone: tzinfo | None = None) -> Iterator[str]:
-    """Draw the changed files."""
-    if not report.files:
-        yield "No file changes on record here."
-        return
-    rows = (
-        [tilde(f.path), str(f.edits), str(len(f.sessions)), f.operation, when(f.last_changed, zone)]
-        for f in report.files
-    )
-    yield from table(("FILE", ">EDITS", ">TASKS", "LAST", "WHEN"), rows, paths=True)

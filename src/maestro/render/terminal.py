@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-_UNSAFE = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
+# Delete, the C1 controls, line separators, and the marks that change the direction of text.
+_UNSAFE = "".join(map(chr, (*range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))))
 _CONTROL = re.compile(f"\x1b\\[[0-?]{{0,40}}[ -/]?[@-~]|[\x00-\x08\x0b-\x1f{_UNSAFE}]")
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
 _COLOUR = re.compile("\x1b\\[\\d+m")
@@ -35,7 +36,9 @@ def to_json(report: object) -> str:
     from maestro.model.conversion import encoded
 
     text = msgspec.json.format(encoded(report, msgspec.json.encode), indent=2).decode()
-    return re.sub(f"[{_UNSAFE}]", lambda match: f"\\u{ord(match[0]):04x}", text)
+    for character in _UNSAFE:  # a pattern takes ten times as long over a large report
+        text = text.replace(character, f"\\u{ord(character):04x}")
+    return text
 
 
 def columns() -> int:

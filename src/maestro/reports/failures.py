@@ -2,10 +2,10 @@
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from maestro import clock, derived, sources
 from maestro.derived.failures.records import Incident, Kind, Troubles
@@ -140,22 +140,19 @@ def incidents(space: Workspace, nodes: list[str] | None) -> list[Met]:
     return sorted(met, key=lambda one: (one.incident.time, one.node))
 
 
-def _met_in(task: dict[str, list[Troubles]]) -> list[Met]:
-    stretches = [(node, stretch) for node, some in task.items() for stretch in some]
-    found = [(node, incident) for node, stretch in stretches for incident in stretch.incidents]
-    missed = {goal for _, incident in found for goal in incident.goals}
-    last_met = dict.fromkeys(missed, 0)
-    for _, stretch in stretches if missed else ():
-        successes = msgpack.decode(stretch.successes, type=dict[int, int])
-        for goal in missed.intersection(successes):
-            last_met[goal] = max(last_met[goal], successes[goal])
+def _met_in(task: dict[str, list[Troubles]]) -> Iterator[Met]:
+    stretches = [stretch for some in task.values() for stretch in some]
+    for node, some in task.items():
+        for stretch in some:
+            for incident in stretch.incidents:
+                yield Met(node, incident, _got_past(incident, stretches))
 
-    def got_past(incident: Incident) -> bool | None:
-        if not incident.goals or incident.harmless:
-            return None
-        return any(last_met[goal] > incident.ended for goal in incident.goals)
 
-    return [Met(node, incident, got_past(incident)) for node, incident in found]
+def _got_past(incident: Incident, task: list[Troubles]) -> bool | None:
+    if not incident.goals or incident.harmless:
+        return None
+    times = (stretch.last_met(goal) for stretch in task for goal in incident.goals)
+    return any(time > incident.ended for time in times)
 
 
 def _set_off_by(catalog: Catalog, root: str) -> list[str]:
@@ -257,7 +254,7 @@ def _failure(ancestry: _Ancestry, met: list[Met]) -> Failure:
         count=sum(agent.count for agent in agents.values()),
         agents=sorted(agents.values(), key=lambda agent: -agent.count),
         first=occurrences[0].time,
-        last=clock.iso(max(one.incident.ended for one in met)),
+        last=clock.iso(first.ended) if first.kind == "loop" else occurrences[-1].time,
         totals=_spent_on(met),
         tasks=len(endings),
         tasks_got_past=sum(ending is True for ending in endings),

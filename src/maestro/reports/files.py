@@ -1,8 +1,8 @@
 """Which files were changed."""
 
+import functools
 import re
 from collections import defaultdict
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -32,7 +32,7 @@ class FilesReport(Report):
     files: list[FileRow]
 
 
-class _Edit(NamedTuple):
+class _Edit(Struct, gc=False):
     touch: Touch
     task: str
     folder: str
@@ -51,6 +51,7 @@ def files(space: Workspace, target: str | None, filters: Filters) -> FilesReport
             by_node[change.node] += touches_of(change)
         placed = {id_: (space.catalog.nodes[id_], space.catalog.task_of[id_]) for id_ in by_node}
         warnings = [*space.problems, *graph.warnings()]
+    identity = functools.cache(_identity)
     by_file: dict[str, list[_Edit]] = defaultdict(list)
     for id_, touches in by_node.items():
         node, task = placed[id_]
@@ -58,7 +59,7 @@ def files(space: Workspace, target: str | None, filters: Filters) -> FilesReport
             continue
         for touch in touches:
             if filters.covers(touch.time):
-                by_file[_identity(touch.path)].append(_Edit(touch, task, node.project))
+                by_file[identity(touch.path)].append(_Edit(touch, task, node.project))
     rows = sorted(map(_row, by_file.values()), key=lambda row: row.path)
     return FilesReport(rows, warnings=warnings)
 
@@ -72,7 +73,7 @@ def _row(edits: list[_Edit]) -> FileRow:
     edits.sort(key=lambda edit: edit.touch.time)
     if any(edit.touch.observed for edit in edits):
         edits = _without_echoes(edits)
-    last, _, folder = edits[-1]
+    last, folder = edits[-1].touch, edits[-1].folder
     separator = "\\" if _WINDOWS_PATH.match(folder) else "/"
     is_inside = bool(folder) and _identity(last.path).startswith(_identity(folder) + separator)
     return FileRow(

@@ -2,7 +2,7 @@
 
 import re
 
-from msgspec import Raw, msgpack, structs
+from msgspec import structs
 
 from maestro.derived.failures import causes, verdicts
 from maestro.derived.failures.attempts import Attempt, attempts
@@ -40,7 +40,8 @@ def troubles_in(stretch: Stretch) -> Troubles:
         elif moment.steps:
             successes[_MODEL_ANSWERED] = moment.time
     incidents += (_loop(stretch, loop) for loop in loops(stretch.node, stretch.moments))
-    return Troubles(incidents, Raw(msgpack.encode(successes)))
+    goals = sorted(successes)
+    return Troubles(incidents, goals, [successes[goal] for goal in goals])
 
 
 def _failure(attempt: Attempt, redactor: Redactor) -> Incident | None:

@@ -1,8 +1,7 @@
 """Failures as the second tier stores them."""
 
+from bisect import bisect_left
 from typing import Literal
-
-from msgspec import Raw
 
 from maestro.model import Step, ToolCall
 from maestro.model.records import Record
@@ -32,4 +31,11 @@ class Troubles(Record):
     """What failed in one stretch, and what succeeded."""
 
     incidents: list[Incident]
-    successes: Raw  # the time of the last for each goal, decoded only where a task had a failure
+    goals_met: list[int]  # sorted
+    times_met: list[int]  # the last for each of those
+
+    def last_met(self, goal: int) -> int:
+        """Return when a goal was last met, or 0."""
+        at = bisect_left(self.goals_met, goal)
+        is_met = at < len(self.goals_met) and self.goals_met[at] == goal
+        return self.times_met[at] if is_met else 0
