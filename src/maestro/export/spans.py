@@ -219,6 +219,8 @@ def _tool_call(tool: ToolCall, node: Node, task: str) -> Span:
         "tool.id": tool.key,
         "maestro.tool.kind": tool.kind,
     }
+    if tool.unlogged:
+        details["maestro.unlogged_delegation"] = True
     return Span(
         trace=_trace_id(task),
         id=_span_id("tool", tool.key),

@@ -17,6 +17,7 @@ V = TypeVar("V")
 _FAMILIES_ONE_BY_ONE = 500  # whoever asks for more is going through all, which is quicker at once
 _CANDIDATES_SHOWN = 3
 _PREFIXED_ID = re.compile(r"([A-Za-z]{1,7}[_-])([0-9a-f-]{36}|[0-9A-Za-z]{24,})")
+_NAMED_HASH = re.compile(r"(\w+_[0-9a-f]{8})[0-9a-f]{24}\.\w+")  # a job's file
 _MILLISECONDS_FIRST = re.compile(r"\d{13}_")
 _UUID_LENGTH, _UUID_VERSION_AT = 36, 14
 _TIMED_UUID_SHOWN, _ID_SHOWN, _LONGEST_NAME = 13, 8, 16
@@ -212,6 +213,8 @@ def _tail(id_: str) -> str:
 def short_id(id_: str) -> str:
     """Return enough of an id to type. Ids that begin with a time need more than others."""
     tail = _tail(id_)
+    if named := _NAMED_HASH.fullmatch(tail):
+        return named[1]
     if prefixed := _PREFIXED_ID.fullmatch(tail):
         prefix, rest = prefixed.groups()
         return prefix + (short_id(rest) if "-" in rest else rest[: _LONGEST_NAME - len(prefix)])

@@ -6,7 +6,7 @@ import pytest
 
 from maestro.sources.otlp import SOURCE
 from tests.support.logs import Codex
-from tests.support.scout import diamond
+from tests.support.scout import diamond, job, tool, turn
 from tests.support.traces import Program, asks, said, shop
 
 SHOP = {"calls": 4, "input": 260, "cache_read": 50, "output": 51, "tool_calls": 2}
@@ -179,11 +179,11 @@ def test_a_killed_program_keeps_the_agent_that_its_spans_name(data, cli):
 
 def test_tool_calls_that_show_only_in_messages_count_once(data, cli):
     program, history = Program(), [said("user", "Go")]
-    for turn in range(3):
-        answer = said("assistant", asks("call_0", "bash", command=f"make {turn}"))
+    for number in range(3):
+        answer = said("assistant", asks("call_0", "bash", command=f"make {number}"))
         messages = {"gen_ai.input.messages": history, "gen_ai.output.messages": [answer]}
-        program.call(more=messages, at=(2 * turn, 2 * turn + 1))
-        result = {"type": "tool_call_response", "id": "call_0", "response": f"made {turn}"}
+        program.call(more=messages, at=(2 * number, 2 * number + 1))
+        result = {"type": "tool_call_response", "id": "call_0", "response": f"made {number}"}
         history = [*history, answer, said("tool", result)]
     facts = with_text(program.save(data))
     assert [tool.exchange.result for tool in facts.tools.values()] == ["made 0", "made 1", None]
@@ -197,9 +197,9 @@ def test_openinference_with_a_hand_off_and_a_handled_error(data, cli):
         values = {"openinference.span.kind": kind} | dict(values)
         return program.span(name, values, parent, at, scope="openinference.openai_agents")
 
-    def call(parent, at, tool):
+    def call(parent, at, name):
         request = "llm.output_messages.0.message.tool_calls.0.tool_call"
-        values = {f"{request}.id": f"call_{tool:_<24}", f"{request}.function.name": tool}
+        values = {f"{request}.id": f"call_{name:_<24}", f"{request}.function.name": name}
         span("response", "LLM", parent, at, values | {"llm.token_count.completion": 7})
 
     workflow = span("Agent workflow", "AGENT", None, (0, 9))
@@ -232,6 +232,8 @@ def test_our_own_exports_read_back_with_the_same_totals(home, task, data, tmp_pa
     task.fork().prompt("Again").reply().save()
     Codex(home).prompt("Go").reply().save()
     diamond(home)
+    job(home, "A/b/c.chat", turn("Go", "Ok"), tool("hand_off_to_Cook", {"message": "Bake"}))
+    assert cli.totals()["unlogged_delegations"] == 1
     shop().save(data)
     views = [("usage", "--by", by) for by in ("model", "session", "source", "day")]
     before = [cli.json(*view)["rows"] for view in views]

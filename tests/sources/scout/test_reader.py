@@ -140,6 +140,8 @@ def test_jobs_of_named_agents_have_their_name_and_their_logs_cost(home, cli, log
         "Agent/ask Baker aaaaaaaa": 50,
         "Agent/ask Brewer bbbbbbbb": 50,
     }
+    assert "Brewer_bbbbbbbb " in cli("ws", "list")
+    assert total(cli, "Brewer_bbbbbbbb") == 50
 
 
 def test_a_running_jobs_list_of_jobs_is_followed(home, cli):

@@ -188,6 +188,8 @@ class _Reader(FactsBuilder):
             kind=self._kind(use),
         )
         self.describe(tool, use.id, use.arguments, use.asked_by.key if use.asked_by else "")
+        if use.span and use.span.first("maestro.unlogged_delegation"):
+            self.facts.edges.append(Edge(tool.node, end="", time=tool.time, via=tool.key))
         if use.ended:
             self.answer(tool, (use.failed, None, use.result), use.ended, self.position)
 
