@@ -14,6 +14,10 @@ START = datetime(2026, 5, 4, 9, tzinfo=UTC).timestamp()
 _random = random.Random(0)
 
 
+def seed_ids(seed):
+    _random.seed(seed)
+
+
 def new_id(prefix=""):
     return f"{prefix}{_random.getrandbits(96):024x}" if prefix else new_uuid()
 

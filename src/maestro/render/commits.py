@@ -49,6 +49,15 @@ def _is_in_doubt(commit: CommitRow) -> bool:
 def listing(report: CommitsReport, limit: int, zone: tzinfo | None) -> Iterator[str]:
     """Draw a row for each commit, then what went to none."""
     shown = report.commits[: limit or None]
+    yield from commit_table(shown, zone)
+    notes = ["? The session is likely: no log shows the commit being made."]
+    yield from _ending(
+        report, report.commits, limit, notes if any(map(_is_in_doubt, shown)) else []
+    )
+
+
+def commit_table(shown: list[CommitRow], zone: tzinfo | None) -> Iterator[str]:
+    """Draw a row for each of some commits."""
     rows: Rows = (
         [
             Cell(commit.sha[:SHORT_SHA] + ("?" if _is_in_doubt(commit) else ""), "cyan"),
@@ -61,10 +70,6 @@ def listing(report: CommitsReport, limit: int, zone: tzinfo | None) -> Iterator[
     )
     if shown:
         yield from table(("COMMIT", "DATE", "SUBJECT", *_LINE_HEADS, ">COST"), rows, flexible=2)
-    notes = ["? The session is likely: no log shows the commit being made."]
-    yield from _ending(
-        report, report.commits, limit, notes if any(map(_is_in_doubt, shown)) else []
-    )
 
 
 def by_pull_request(report: CommitsReport, limit: int) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from datetime import tzinfo
+from datetime import UTC, tzinfo
 
 from maestro.graph.catalog import short_id
 from maestro.render import figures
@@ -10,10 +10,12 @@ from maestro.render.context_chart import context_chart
 from maestro.render.figures import count, money, plural
 from maestro.render.terminal import Cell, fit, one_line, paint, table, tilde, wrap
 from maestro.reports.profile import ProfileReport
+from maestro.reports.profile.advice import Advice
 from maestro.reports.profile.course import Course
 from maestro.reports.profile.report import ItemRow
 
 _ROWS = 5
+_SMALLEST_SHARE = 0.002  # of the bill, for a tool or a file to be worth a row
 _BAR = 14
 _PATH = 44  # cells of a long path that are shown
 MEANINGS = {
@@ -56,9 +58,19 @@ def profile(report: ProfileReport, zone: tzinfo | None, file: str | None) -> Ite
         _advice(report),
     ]
     yield paint(f"{figures.cost(report.totals)} in {plural(report.totals.calls, 'call')}", "bold")
+    yield from _spaced(sections)
+    yield from figures.footnotes(report.totals)
+
+
+def in_brief(report: ProfileReport) -> Iterator[str]:
+    """Draw only a profile's parts, its chart and what each piece of advice would save."""
+    headlines = (_headline(advice, report) for advice in report.advice)
+    return _spaced([_parts(report), _course(report.context, UTC), headlines])
+
+
+def _spaced(sections: list[Iterator[str]]) -> Iterator[str]:
     for lines in filter(None, map(list, sections)):
         yield from ("", *lines)
-    yield from figures.footnotes(report.totals)
 
 
 def _share(cost: float, report: ProfileReport) -> str:
@@ -95,11 +107,14 @@ def _course(course: Course | None, zone: tzinfo | None) -> Iterator[str]:
 
 def _results(report: ProfileReport) -> Iterator[str]:
     rows: list[list[str | Cell]] = []
+    least = _SMALLEST_SHARE * (report.totals.cost_usd or 0)
     for tool, cost in list(report.tools.items())[:_ROWS]:
-        if not cost:
+        if cost <= least:
             break
         rows.append([tool, "", "", money(cost)])
         for row in [row for row in report.subjects[: 2 * _ROWS] if row.tool == tool]:
+            if row.cost_usd <= least:
+                break
             name = Cell(_shortened(row.subject), lead="  ")
             rows.append([name, f"{row.results:,}", count(row.tokens), money(row.cost_usd)])
     if rows:
@@ -146,13 +161,17 @@ def _what_ifs(report: ProfileReport) -> Iterator[str]:
         yield from wrap(report.assumptions[typed], "  ", "dim")
 
 
+def _headline(advice: Advice, report: ProfileReport) -> str:
+    saving = f"{money(advice.saving_usd)} less ({_share(advice.saving_usd, report)})"
+    return f"{advice.change}: {paint(saving, 'green')}"
+
+
 def _advice(report: ProfileReport) -> Iterator[str]:
     if report.advice:
         overlap = " (savings overlap)" if len(report.advice) > 1 else ""
         yield paint(f"What would have cost less{overlap}", "bold")
     for number, advice in enumerate(report.advice, 1):
-        saving = f"{money(advice.saving_usd)} ({_share(advice.saving_usd, report)})"
-        yield f"{number}. {advice.change}: {paint(saving, 'green')}"
+        yield f"{number}. {_headline(advice, report)}"
         for how in advice.how:
             yield from wrap(how, "   ")
         yield from wrap(advice.assumptions, "   ", "dim")

@@ -11,8 +11,9 @@ from maestro.render.terminal import Cell, columns, fit, paint, table
 from maestro.reports.sessions import SessionList, SessionRow
 
 _NEXT = (
-    ("maestro prov [ID]", "who did what in a task, and what each part cost"),
-    ("maestro usage --by model", "where the money went"),
+    ("maestro profile [ID]", "why it cost that, and what would have cost less"),
+    ("maestro ws show [ID]", "a task's requests, files and commits"),
+    ("maestro commits", "the requests and the cost behind each commit"),
     ("maestro why FILE:LINE", "which request led to a line"),
     ("maestro --help", "everything else"),
 )

@@ -46,7 +46,7 @@ class Profiler:
     @cached_property
     def tariff(self) -> Tariff:
         """Return the rates."""
-        return Tariff()
+        return Tariff(remember=self.space.index.is_stored)
 
     def attribution(self, node: str) -> Attribution:
         """Return the cause of all that one node spent."""

@@ -29,10 +29,14 @@ NO_CHARGE = Charge(0, 0, 0, 0)
 
 
 class Tariff:
-    """The rates behind calls' costs."""
+    """The rates behind calls' costs.
 
-    def __init__(self) -> None:
-        self.book = pricing.PriceBook()
+    Args:
+        remember: Whether looked-up rates may be saved in Maestro's data folder.
+    """
+
+    def __init__(self, remember: bool) -> None:
+        self.book = pricing.PriceBook(remember)
 
     def card(self, model: str) -> Card:
         """Return a model's rates, or proportions if it has none."""
