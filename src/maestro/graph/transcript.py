@@ -46,7 +46,7 @@ class LogReader:
         try:
             facts = self._read(unit, span)
         except Exception as error:  # a reader's fault costs its unit alone
-            self.warnings.append(Notice(sources.why_unreadable(error), unit.path))
+            self.warnings.append(Notice(sources.why_unreadable(error), unit.address))
             return Reading(Facts(), {})
         alike = [key for key in self._kept if _is_archive(key[0]) == _is_archive(unit)]
         if len(alike) >= _READINGS_KEPT:

@@ -166,7 +166,7 @@ class Workspace:
                 [*(n.message for n in self.problems), *(outline.notices if outline else ())]
             )
             raise TargetError(f"{target} holds no session" + (f": {why}" if why else ""))
-        stem = os.path.basename(unit.path).partition(".")[0]
+        stem = unit.member or os.path.basename(unit.path).partition(".")[0]
         self.named[target] = next((node.id for node in nodes if node.id == stem), nodes[0].id)
 
 

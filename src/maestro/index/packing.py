@@ -16,7 +16,7 @@ class _Tools(threading.local):
     def __getattr__(self, name: str) -> Any:
         import zstandard
 
-        self.compress = zstandard.ZstdCompressor(-5, write_checksum=True).compress
+        self.compress = zstandard.ZstdCompressor(-1, write_checksum=True).compress
         self.decompress = zstandard.ZstdDecompressor().decompress
         self.damage = (zstandard.ZstdError, TypeError, MemoryError)
         self.encode = msgspec.msgpack.Encoder().encode
