@@ -35,8 +35,11 @@ def to_json(report: object) -> str:
 
     from maestro.model.conversion import encoded
 
-    text = msgspec.json.format(encoded(report, msgspec.json.encode), indent=2).decode()
-    for character in _UNSAFE:  # a pattern takes ten times as long over a large report
+    data = msgspec.json.format(encoded(report, msgspec.json.encode), indent=2)
+    # Searching all of a large report would take longer than writing it.
+    unusual = data.translate(None, delete=bytes(range(0x7F))).decode()
+    text = data.decode()
+    for character in set(unusual).intersection(_UNSAFE):
         text = text.replace(character, f"\\u{ord(character):04x}")
     return text
 
