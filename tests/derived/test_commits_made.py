@@ -23,6 +23,7 @@ HERE_DOCUMENT = "git commit -m \"$(cat <<'EOF'\nAdd the cart\n\nWith git commit 
             [("1a2b3c4", "Add")],
         ),
         ("git log --grep commit -m 3", "1a2b3c4 Add", []),
+        ("git -c " + '"a"' * 60, "", []),
         ("git commit-tree -m Add HEAD", "", []),
     ],
 )

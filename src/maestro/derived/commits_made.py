@@ -11,7 +11,7 @@ from maestro.derived.here_documents import here_documents
 from maestro.derived.table import Stretch
 from maestro.model import FAILED, PENDING, ToolCall
 
-_GIT = r"\bgit(?:\s+(?:-[Cc]\s+(?:\"[^\"]*\"|'[^']*'|\S)+|--[\w-]+(?:=\S+)?)){0,8}\s+"
+_GIT = r"\bgit(?:\s+(?:-[Cc]\s+(?:\"[^\"]*\"|'[^']*'|[^\s\"'])+|--[\w-]+(?:=\S+)?)){0,8}\s+"
 _COMMITS = re.compile(_GIT + r"commit(?![\w-])")
 _MAKES_COMMITS = re.compile(_GIT + r"(?:commit|cherry-pick|revert|rebase|merge|am)(?![\w-])")
 _REPLAYS = re.compile(_GIT + r"(?:cherry-pick|rebase|am)(?![\w-])")

@@ -123,6 +123,16 @@ def test_a_damaged_cache_is_done_without(shas, data, cli):
     assert cli.json("commits", shas[0])["commits"][0]["agent_lines"] == 6
 
 
+def test_a_commit_says_that_it_lacks_a_sub_agent(repo, log, cli):
+    log.join(log.spawn("Write it").reply()).children.clear()
+    repo.commit_in(log, "Add the cart")
+    log.reply().save()
+    report = cli.json("commits")
+    lacking = (report["commits"][0]["totals"], report["uncommitted"], report["totals"])
+    assert [totals["unlogged_delegations"] for totals in lacking] == [1, 0, 1]
+    assert report["warnings"]
+
+
 def test_filters(shas, cli):
     assert cli.json("commits", "--source", "codex")["totals"]["calls"] == 0
     report = cli.json("commits", "--since", "2026-05-04T09:30")

@@ -36,10 +36,9 @@ def commits(
     """
     filters = filters or Filters()
     clones = Clones(repository.folder)
+    admits = space.admits(filters)
     tops = (one.node for one in space.sessions.placed.values() if one.node.id == one.task)
-    tasks = {
-        top.id: top for top in tops if space.admits(filters)(top) and (not among or among(top.id))
-    }
+    tasks = {top.id: top for top in tops if admits(top) and (not among or among(top.id))}
     selected = None if revision is None else log.select(repository, revision)
 
     def work_out() -> CommitsReport:

@@ -10,8 +10,9 @@ from maestro.git.log import Commit
 from maestro.git.repository import Repository
 from maestro.graph.filters import Filters
 from maestro.graph.requests import Requests
-from maestro.graph.totals import unpriced
+from maestro.graph.totals import incomplete, totals, unpriced
 from maestro.graph.workspace import Workspace
+from maestro.index import sums
 from maestro.model import Node
 from maestro.reports.commits import costs, line_counts, matching, objects, pull_requests, scope
 from maestro.reports.commits.by_content import Content
@@ -75,14 +76,15 @@ class Accounts:
         rows = Rows(requests, shown, links, portions)
         commit_rows = rows.commits(files, pull_request_of)
         models = (model for portion in portions for model in portion.unpriced_models)
+        whole = sums.add(portion.tally for portion in portions)
         return CommitsReport(
             repository=paths.printable(question.repository.folder),
             commits=commit_rows,
             pull_requests=rows.pull_requests(commit_rows, pull_request_of),
             uncommitted=total_of(portion for portion in portions if not portion.sha),
-            totals=total_of(portions),
+            totals=totals(whole),
             without_commit=rows.without_commit(),
-            warnings=[*scope.notices(requests, tasks), *unpriced(models)],
+            warnings=[*scope.notices(requests, tasks), *incomplete(whole), *unpriced(models)],
         )
 
     def _shown(self) -> list[Commit]:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from maestro.graph.filters import Filters
 from maestro.graph.requests import Link, Requests
-from maestro.index import sums
+from maestro.index import sums, unlogged
 from maestro.model import Step, Tally, ToolCall
 from maestro.reports.commits.matching import ledgers_of
 
@@ -57,6 +57,9 @@ def portions(
     commit_times = [time for time, _ in commits]
     cuts = {0, period.since, period.until, _FOREVER, *(time + 1 for time in commit_times)}
     for node in (member.id for member in requests.catalog.members[task]):
+        with_no_log = unlogged.tool_keys(requests.catalog, node)
+        for tool in tools[node] if with_no_log else ():
+            tool.unlogged = tool.key in with_no_log
         own_steps, own_tools = sorted(steps[node], key=_time), sorted(tools[node], key=_time)
         for start, end in pairwise(sorted(cuts | starts[node])):
             some_steps, some_tools = _during(own_steps, start, end), _during(own_tools, start, end)

@@ -40,11 +40,8 @@ def of_repository(
 
 
 def notices(requests: Requests, tasks: set[str]) -> list[Notice]:
-    """Return what is damaged or missing in the logs of some tasks, and so in their totals."""
+    """Return what is damaged in the logs of some tasks, and so in their totals."""
     catalog = requests.catalog
     nodes = [node.id for task in sorted(tasks) for node in catalog.members[task]]
     logs = (log for node in nodes for log in catalog.logs(node))
-    found = [Notice(text, log.path) for log in logs for text in log.notices]
-    if unlogged := sum(len(catalog.unanswered.get(node, ())) for node in nodes):
-        found.append(Notice(f"sub-agents with no log are not counted: {unlogged:,} of them"))
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(Notice(text, log.path) for log in logs for text in log.notices))

@@ -140,12 +140,13 @@ class _Pairing:
 
     def pair_repeated_lines(self) -> None:
         """Pair, in order and in doubt, the distinctive lines that are still free."""
+        both = {key for key in set(self.old).intersection(self.new) if len(key) >= _DISTINCTIVE}
+        if not both:
+            return
         free: dict[str, list[int]] = defaultdict(list)
         for old in reversed(range(len(self.old))):
-            if old not in self.taken and len(self.old[old]) >= _DISTINCTIVE:
+            if self.old[old] in both and old not in self.taken:
                 free[self.old[old]].append(old)
-        if not free:
-            return
         for new, key in enumerate(self.new):
             if new not in self.pairs and free.get(key) and is_telling(key):
                 self.pair(new, free[key].pop(), sure=False)

@@ -16,7 +16,7 @@ from maestro.reports.why.places import inside, slashed, tails
 
 COPIED_WITHIN = written.DAY  # of their writing, lines may have been copied from another file
 _LINES_IN_COMMON = 3  # distinctive lines that are more than chance
-_ALIKE = 0.3  # the share of an edit's lines, or of the file's, that makes it worth replaying
+_ALIKE = 0.25  # the share of an edit's lines, or of the file's, that makes it worth replaying
 _FEW = 3  # paths that are replayed on no better sign than content
 _SOME = 30  # paths of the file's name whose lines are all compared with it
 _FILES_COMPARED = 20  # to tell whether a folder that is gone was a checkout
@@ -191,10 +191,9 @@ def _resemblance(some: list[Written], lines: set[int]) -> Counter[str]:
     """Count for each path the lines of ours in those of its edits that are much like ours."""
     shared: dict[str, set[int]] = defaultdict(set)
     for edit in some:
-        if common := lines.intersection(edit.lines):
-            size = min(len(lines), len(fingerprints.distinctive(edit.lines)))
-            if len(common) >= _ALIKE * size:
-                shared[edit.path] |= common
+        common = lines.intersection(edit.lines)
+        if common and len(common) >= _ALIKE * min(len(lines), len(edit.lines)):
+            shared[edit.path] |= common
     return Counter({path: len(common) for path, common in shared.items()})
 
 

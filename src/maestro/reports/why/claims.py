@@ -148,9 +148,9 @@ class Claims:
             if (count := witness.edits_by(deadline)) == heard:
                 continue
             heard, state = count, witness.states[count]
-            if _may_explain(state, version) and (
-                likeness := self._likeness(witness, state, version)
-            ):
+            if not _may_explain(state, version):
+                continue
+            if likeness := self._likeness(witness, state, version):
                 accepted = True
                 lines = state.recognise(version.lines)
                 for now, then in version.places.items():
