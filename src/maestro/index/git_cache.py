@@ -44,6 +44,8 @@ def _tolerating_faults() -> Iterator[None]:
 
 
 def _open() -> sqlite3.Connection:
+    if not os.path.isdir(paths.home()):  # as in the demo, which leaves nothing behind
+        raise FileNotFoundError(paths.home())
     db = database.connect(path())
     if schema.version(db) not in (0, VERSION) or os.path.getsize(path()) > _LARGEST:
         db.close()
