@@ -67,7 +67,7 @@ class Corpus:
         for file in files:
             facts, unit = self.texts.facts(file).facts, self.space.units[file]
             is_chat, is_archived = node.kind == "chat", sources.traits(unit.source).is_archive
-            numbered, path = facts.messages, unit.path
+            numbered, path = facts.messages, unit.address
             if is_chat or is_archived:  # the unit has a file for each node
                 numbered = [message for message in numbered if message.node == id_]
                 path = node.path if is_chat else f"{unit.path}/{id_}"
