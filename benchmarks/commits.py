@@ -39,7 +39,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     log, cold, changed, warm = bench.race(git_log, first, worked_out, lambda: usage(env))
     yield ratio("first commits / git log -p", cold.wall, log.wall, 2)
     yield ratio("the same, CPU", cold.cpu, log.cpu, None)
-    yield ratio("commits after a change / warm usage", changed.wall, warm.wall, None)
+    yield ratio("commits after a change / warm usage, CPU", changed.cpu, warm.cpu, None)
     questions = (("commits",), ("why", f"{_MOST_EDITED}:500"), ("why", _MOST_EDITED))
     rivals = [lambda words=words: maestro(*words) for words in questions]
     warm, again, line, file = bench.race(lambda: usage(env), *rivals)

@@ -3,13 +3,16 @@
 import functools
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from zlib import crc32
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from maestro.derived.here_documents import here_documents
 from maestro.derived.table import Stretch
-from maestro.model import FAILED, PENDING, ToolCall
+from maestro.graph.moments import Moment
+from maestro.model import FAILED, ToolCall
 
 _GIT = r"\bgit(?:\s+(?:-[Cc]\s+(?:\"[^\"]*\"|'[^']*'|[^\s\"'])+|--[\w-]+(?:=\S+)?)){0,8}\s+"
 _COMMITS = re.compile(_GIT + r"commit(?![\w-])")
@@ -69,15 +72,27 @@ CommitRecord = LoggedCommit | OpenedRequest
 def derive(stretch: Stretch) -> list[CommitRecord]:
     """Return what the shell commands of some moments committed and opened."""
     found: list[CommitRecord] = []
-    calls = ((moment.time, call) for moment in stretch.moments for call in moment.tools)
-    for step_time, call in calls:
-        if call.kind in ("shell", "wait") and not call.refusal:
+    for moment, following in zip_longest(stretch.moments, stretch.moments[1:]):
+        for call in moment.tools:
+            if call.kind not in ("shell", "wait") or call.refusal:
+                continue
             output = "\n".join([*_texts(call.exchange.result), call.exchange.error])
-            for commit in _commits_made(call, output, asked=max(step_time, call.time)):
+            blank = LoggedCommit(
+                time=call.time, ended=_ended(call, following), asked=max(moment.time, call.time)
+            )
+            for commit in _commits_made(call, output, blank):
                 commit.subject = stretch.redactor.text(commit.subject)[:_LONGEST_SUBJECT]
                 found.append(commit)
             found += _requests_opened(call, output)
     return found
+
+
+def _ended(call: ToolCall, following: Moment | None) -> int:
+    """Return by when a command had ended. If the log does not tell, the next step had to wait."""
+    if call.duration:
+        return call.time + call.duration
+    latest = call.time + _UNTIMED
+    return min(max(following.time, call.time), latest) if following else latest
 
 
 def tags(record: CommitRecord) -> list[str]:
@@ -107,17 +122,13 @@ def gist(subject: str) -> str:
     return _NOT_A_WORD.sub("", subject[:_LONGEST_SUBJECT]).lower() or subject.strip()
 
 
-def _commits_made(call: ToolCall, output: str, asked: int) -> list[LoggedCommit]:
-    """Return the commits that a shell call printed, or asked for if it printed none of that name."""
+def _commits_made(call: ToolCall, output: str, blank: LoggedCommit) -> list[LoggedCommit]:
+    """Fill in a blank for each commit that a shell call printed, or else asked for."""
     command = call.exchange.subject
-    untimed = call.status == PENDING or not call.duration
-    ended = call.time + (_UNTIMED if untimed else call.duration)
     runs_git = "git" in command and bool(_MAKES_COMMITS.search(command))
     replays = runs_git and bool(_REPLAYS.search(command)) and not _COMMITS.search(command)
     found = [
-        LoggedCommit(
-            call.time, ended, asked, sha, subject.strip(), in_doubt=not runs_git, replayed=replays
-        )
+        replace(blank, sha=sha, subject=subject.strip(), in_doubt=not runs_git, replayed=replays)
         for sha, subject in (_PRINTED.findall(output) if "] " in output else ())
     ]
     if not runs_git or not _COMMITS.search(command):
@@ -130,9 +141,9 @@ def _commits_made(call: ToolCall, output: str, asked: int) -> list[LoggedCommit]
             sha = listed.get(gist(subject), "")
             # Where as many were printed as asked for, a hook has changed the subject.
             in_doubt = call.status == FAILED or len(printed) >= len(subjects)
-            found.append(LoggedCommit(call.time, ended, asked, sha, subject, in_doubt=in_doubt))
+            found.append(replace(blank, sha=sha, subject=subject, in_doubt=in_doubt))
     if not found and (latest := _LISTED.search(output)):  # the message came from a file
-        found.append(LoggedCommit(call.time, ended, asked, latest[1], latest[2], in_doubt=True))
+        found.append(replace(blank, sha=latest[1], subject=latest[2], in_doubt=True))
     return found
 
 

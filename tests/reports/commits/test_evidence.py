@@ -56,6 +56,15 @@ def test_neither_a_subject_nor_a_time_is_enough(repo, log, linked):
     assert linked() == {}
 
 
+def test_a_command_with_no_duration_had_ended_by_the_next_step(repo, log, linked):
+    log.bash("git commit -qm 'Add the cart'", "")
+    log.rows[-1]["timestamp"] = log.rows[-2]["timestamp"]
+    log.reply().save()
+    during = repo.commit("Add the cart", log.time - 2)
+    repo.commit("Add the cart", log.time + 30)
+    assert list(linked()) == [during]
+
+
 def test_a_task_that_rebased_anothers_commit_is_not_behind_it(home, repo, log, linked):
     repo.git("switch", "-qc", "cart")
     repo.save({"cart.py": "typed\n"})
