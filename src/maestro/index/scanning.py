@@ -10,6 +10,7 @@ from maestro.index.packing import pack, unpack
 from maestro.index.units import Known
 from maestro.model import Facts, Notice
 from maestro.sources.api import Unit
+from maestro.sources.formats import databases
 
 _OPENING = 30_000  # what opening a unit costs, as a number of bytes read
 
@@ -59,14 +60,16 @@ def work(unit: Unit, known: Known | None) -> int:
 
 def scan_batch(jobs: list[Job]) -> list[Scanned | Notice]:
     """Read some units. A reader's fault costs its unit and a warning, never the index."""
-    results: list[Scanned | Notice] = []
-    for job in jobs:
-        earlier = unpack(job.packed_facts, Facts) if job.known else None
-        try:
-            results.append(_scan(job, earlier))
-        except Exception as error:
-            results.append(Notice(sources.why_unreadable(error), job.unit.address))
-    return results
+    with databases.reusing_connections():
+        return list(map(_scan_or_warn, jobs))
+
+
+def _scan_or_warn(job: Job) -> Scanned | Notice:
+    earlier = unpack(job.packed_facts, Facts) if job.known else None
+    try:
+        return _scan(job, earlier)
+    except Exception as error:
+        return Notice(sources.why_unreadable(error), job.unit.address)
 
 
 def _scan(job: Job, earlier: Facts | None) -> Scanned:

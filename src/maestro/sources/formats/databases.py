@@ -6,8 +6,8 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import Any
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -35,6 +35,28 @@ class _Listing(msgspec.Struct):
     sessions: list[tuple[str, str, int]] = []  # id, fingerprint, size
 
 
+class _Connection(NamedTuple):
+    db: sqlite3.Connection
+    takes_no_locks: bool
+
+
+# While connections are reused: those that are open, by the path and stamp of their file.
+_kept: ContextVar[dict[tuple[str, str], _Connection] | None] = ContextVar("kept", default=None)
+
+
+@contextlib.contextmanager
+def reusing_connections() -> Iterator[None]:
+    """Keep databases open for a while, since opening one costs as much as reading a session."""
+    kept: dict[tuple[str, str], _Connection] = {}
+    token = _kept.set(kept)
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+        for connection in kept.values():
+            connection.db.close()
+
+
 @contextlib.contextmanager
 def opened(path: str) -> Iterator[sqlite3.Connection]:
     """Give one consistent view of a database, in which nothing can be written.
@@ -43,18 +65,31 @@ def opened(path: str) -> Iterator[sqlite3.Connection]:
         OSError: The file cannot be read.
         MaestroError: It is locked, damaged or of an unknown layout.
     """
-    before, at_rest = paths.stamp(path), _is_at_rest(path)
-    address = Path(path).as_uri() + ("?immutable=1" if at_rest else "?mode=ro")
+    kept = _kept.get()
+    if kept is None:
+        with reusing_connections(), opened(path) as db:
+            yield db
+        return
+    stamp = paths.stamp(path)
     try:
-        db = sqlite3.connect(address, uri=True, timeout=_PATIENCE_SECONDS, isolation_level=None)
-        with contextlib.closing(db):
-            db.text_factory = lambda data: data.decode(errors="replace")
+        db, takes_no_locks = kept[path, stamp] = kept.get((path, stamp)) or _connect(path)
+        with db:  # which ends the transaction, and so gives up its lock
             db.execute("BEGIN")
             yield db
     except sqlite3.Error as error:
         raise MaestroError(_explain(error)) from None
-    if at_rest and paths.stamp(path) != before:
+    if takes_no_locks and paths.stamp(path) != stamp:
         raise MaestroError("the database changed while it was read; the next command tries again")
+
+
+def _connect(path: str) -> _Connection:
+    from pathlib import Path
+
+    at_rest = _is_at_rest(path)
+    address = Path(path).as_uri() + ("?immutable=1" if at_rest else "?mode=ro")
+    db = sqlite3.connect(address, uri=True, timeout=_PATIENCE_SECONDS, isolation_level=None)
+    db.text_factory = lambda data: data.decode(errors="replace")
+    return _Connection(db, takes_no_locks=at_rest)
 
 
 def _is_at_rest(path: str) -> bool:

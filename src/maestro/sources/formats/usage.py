@@ -65,7 +65,7 @@ def usage_of(step: Step) -> Usage:
 
 def logged_cost(dollars: Any) -> int | None:
     """Return an agent's own estimate in nanodollars. Agents log 0 when they know no price."""
-    is_amount = isinstance(dollars, int | float) and 0 < dollars < _MOST_DOLLARS
+    is_amount = isinstance(dollars, (int, float)) and 0 < dollars < _MOST_DOLLARS
     return round(dollars * NANO) or None if is_amount else None
 
 

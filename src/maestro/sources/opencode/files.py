@@ -40,6 +40,7 @@ def read(path: str, reader: "OpenCodeReader") -> None:
     from maestro.sources.formats import lines
     from maestro.sources.formats.conversation import fields_of
     from maestro.sources.formats.documents import read_bytes
+    from maestro.sources.opencode.rows import part_in
 
     session = lines.load_file(path)
     if not session:
@@ -50,7 +51,10 @@ def read(path: str, reader: "OpenCodeReader") -> None:
         "time_created": fields_of(session.get("time")).get("created"),
     }
     messages = (
-        (read_bytes(message), [*map(read_bytes, _files_in(_folder_of("part", message)))])
+        (
+            read_bytes(message),
+            [part_in(read_bytes(part)) for part in _files_in(_folder_of("part", message))],
+        )
         for message in _files_in(_folder_of("message", path))
     )
     reader.version_1(session | columns, messages)

@@ -7,7 +7,6 @@ from typing import Any
 from maestro.model import NANO, Facts, Step, as_text
 from maestro.sources.formats.conversation import Conversation, Kinds, Outcome, moment
 from maestro.sources.formats.facts_builder import elapsed, note
-from maestro.sources.formats.line_reader import MISSHAPEN
 from maestro.sources.formats.lines import loads
 from maestro.sources.formats.usage import Usage, count, usage_of
 from maestro.sources.opencode import rows
@@ -69,14 +68,18 @@ class OpenCodeReader:
             self.talk.entitle(title)
 
     def version_1(
-        self, session: dict[str, Any], messages: Iterable[tuple[bytes, list[bytes]]]
+        self, session: dict[str, Any], messages: Iterable[tuple[bytes, list[Part]]]
     ) -> None:
         """Read a session of version 1, given each message with its parts."""
         self._enter(session)
         self.talk.feed(messages, self._message_1)
 
-    def _message_1(self, row: tuple[bytes, list[bytes]]) -> None:
-        talk, message, parts = self.talk, rows.decode(rows.MESSAGE, row[0]), self._parts(row[1])
+    def _message_1(self, row: tuple[bytes, list[Part]]) -> None:
+        data, parts = row
+        talk, message = self.talk, rows.decode(rows.MESSAGE, data)
+        for part in parts:
+            if part is rows.DAMAGED:
+                self.warn(f"a part of record {talk.position} is damaged and was skipped")
         self._read_in_version_1.add((message.role, message.time.created))
         talk.at(message.time.created)
         talk.is_copy = talk.time < talk.node.started  # a fork names no origin, but keeps the times
@@ -92,21 +95,6 @@ class OpenCodeReader:
                 elif part.type == "tool":  # a message is completed only once its tools are
                     responded = part.state.time.start
             self._assistant(message, parts, was_answered, responded)
-
-    def _parts(self, encoded: list[bytes]) -> list[Part]:
-        try:
-            return list(map(rows.PART.decode, encoded))
-        except MISSHAPEN:
-            return self._sound_parts(encoded)
-
-    def _sound_parts(self, encoded: list[bytes]) -> list[Part]:
-        parts = []
-        for data in encoded:
-            try:
-                parts.append(rows.decode(rows.PART, data))
-            except MISSHAPEN:
-                self.warn(f"a part of record {self.talk.position} is damaged and was skipped")
-        return parts
 
     def _user_parts(self, parts: list[Part]) -> None:
         said = []

@@ -7,7 +7,7 @@ from msgspec import Raw, Struct, field
 
 from maestro import clock
 from maestro.sources.formats import lines
-from maestro.sources.formats.line_reader import Count
+from maestro.sources.formats.line_reader import MISSHAPEN, Count
 from maestro.sources.formats.usage import Usage
 
 T = TypeVar("T")
@@ -114,6 +114,7 @@ class Message(Struct, gc=False):
 
 MESSAGE = msgspec.json.Decoder(Message)
 PART = msgspec.json.Decoder(Part)
+DAMAGED = Part()  # stands for a part that cannot be decoded
 
 
 def decode(decoder: "msgspec.json.Decoder[T]", data: bytes) -> T:
@@ -122,3 +123,11 @@ def decode(decoder: "msgspec.json.Decoder[T]", data: bytes) -> T:
         return decoder.decode(data)
     except (msgspec.DecodeError, UnicodeError):
         return decoder.decode(msgspec.json.encode(lines.loads(data)))
+
+
+def part_in(data: bytes) -> Part:
+    """Decode a part, or return ``DAMAGED``."""
+    try:
+        return decode(PART, data)
+    except MISSHAPEN:
+        return DAMAGED
