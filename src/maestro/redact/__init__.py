@@ -11,9 +11,10 @@ import re2
 
 from maestro import paths
 from maestro.errors import ConfigError
-from maestro.redact import disguises
+from maestro.redact import disguises, wrapped
 from maestro.redact.judgement import Candidate, is_sensitive_key, names_secret_file
-from maestro.redact.rules import RULES, Rule
+from maestro.redact.reading import Reading
+from maestro.redact.rules import KEY_RULES, RULES, Rule
 
 __all__ = [
     "MARK",
@@ -68,6 +69,7 @@ class Redactor:
         for rule in self._rules:
             self._hints.Add(rule.hint)
         self._disguise_number = self._hints.Add(disguises.ANY if patterns else disguises.HINT)
+        self._wrapped_number = self._hints.Add(wrapped.HINT)
         self._hints.Compile()
 
     def text(self, text: str) -> str:
@@ -94,20 +96,29 @@ class Redactor:
         twin.text = functools.cache(self.text)  # type: ignore[method-assign]
         return twin
 
+    def _rules_among(self, candidates: list[int]) -> list[Rule]:
+        return [self._rules[n] for n in sorted(candidates) if n < len(self._rules)]
+
     def _secrets(self, text: str, candidates: list[int]) -> list[_Secret]:
-        rules = (self._rules[n] for n in sorted(candidates) if n != self._disguise_number)
-        return [secret for rule in rules for secret in self._find(rule, text)]
+        rules = self._rules_among(candidates)
+        secrets = [secret for rule in rules for secret in self._find(rule, text)]
+        if self._wrapped_number in candidates:
+            secrets += self._wrapped_keys(text)
+        return secrets
 
     def _disguised_secrets(self, text: str) -> list[_Secret]:
         read = disguises.as_read(text)
         secrets = self._secrets(read, self._hints.Match(read.encode()) or [])
-        if not secrets:
+        # Tracing takes longer than reading, and is seldom needed.
+        return _traced(secrets, Reading(text, disguises.changes(text))) if secrets else []
+
+    def _wrapped_keys(self, text: str) -> list[_Secret]:
+        joined = Reading(text, wrapped.breaks(text))
+        if len(joined.text) == len(text):
             return []
-        locate = disguises.locator(text)
-        return [
-            _Secret(locate(start), disguises.end_of_character(text, locate(end - 1)), kind)
-            for start, end, kind in secrets
-        ]
+        hinted = self._rules_among(self._hints.Match(joined.text.encode()) or [])
+        rules = [rule for rule in hinted if rule in KEY_RULES]
+        return _traced([key for rule in rules for key in self._find(rule, joined.text)], joined)
 
     def _find(self, rule: Rule, text: str) -> Iterator[_Secret]:
         for matched_from, start, end in _matches(rule, text):
@@ -143,6 +154,10 @@ class Redactor:
             else:
                 args = _mask_argument("command", args)
         return self.value(args), self.value(result)
+
+
+def _traced(secrets: list[_Secret], reading: Reading) -> list[_Secret]:
+    return [_Secret(*reading.in_original(start, end), kind) for start, end, kind in secrets]
 
 
 def _matches(rule: Rule, text: str) -> Iterator[tuple[int, int, int]]:

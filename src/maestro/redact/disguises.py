@@ -4,10 +4,9 @@ A key that is wrapped in these, or cut in two by them, looks like no key to a pa
 page or a reader then puts it together again.
 """
 
-import bisect
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 
 from maestro.redact.judgement import SECRET_NAME
 
@@ -36,7 +35,7 @@ HINT = "|".join(
     (
         rf"\x1b|{_ESCAPE}[\[(]|[\[;][0-9;]+m|[{_CONTROLS}]|\r[^\n]",
         f"{_HIGHLIGHT}|{_ENTITY}|{_CODED}",
-        r"\w\\+[_.=-][A-Za-z0-9]{4}|\\/|[\w-]\*\*[\w-]{{12}}",
+        r"\w\\+[_.=-][A-Za-z0-9]{4}|\\/|[\w-]\*\*[\w-]{12}",
         rf"(?i:(?:{SECRET_NAME}|authorization)(?:[: ]|is)*(?:\*\*|=? ?\\\\))",
     )
 )
@@ -68,23 +67,7 @@ def as_read(text: str) -> str:
     return _compiled().sub(lambda match: _meaning(match[0]), text)
 
 
-def locator(text: str) -> Callable[[int], int]:
-    """Return a function that finds a character of ``as_read(text)`` in the text."""
-    # After each disguise, the two texts run alike from a pair of offsets.
-    read_offsets, offsets = [0], [0]
+def changes(text: str) -> Iterator[tuple[int, int, str]]:
+    """Yield the start, the end and the meaning of each disguise."""
     for match in _compiled().finditer(text):
-        alike = match.start() - offsets[-1]
-        read_offsets.append(read_offsets[-1] + alike + len(_meaning(match[0])))
-        offsets.append(match.end())
-
-    def locate(read_offset: int) -> int:
-        run = bisect.bisect_right(read_offsets, read_offset) - 1
-        return offsets[run] + read_offset - read_offsets[run]
-
-    return locate
-
-
-def end_of_character(text: str, offset: int) -> int:
-    """Return where the character at an offset ends, which is later if it is written as an escape."""
-    disguise = _compiled().match(text, offset)
-    return disguise.end() if disguise else offset + 1
+        yield match.start(), match.end(), _meaning(match[0])

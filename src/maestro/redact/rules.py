@@ -25,7 +25,7 @@ class Rule(NamedTuple):
 
 
 # Unlike \b, this lets an underscore or an escaped character come before.
-_WORD_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|(?:%|%25|\\x|\\u..)[0-9A-Fa-f]{2})"
+WORD_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|(?:%|%25|\\x|\\u..)[0-9A-Fa-f]{2})"
 
 
 def _key(
@@ -33,7 +33,7 @@ def _key(
     prefix: str,
     rest: str,
     confirm: Callable[[Candidate], bool] | None = None,
-    start: str = _WORD_START,
+    start: str = WORD_START,
 ) -> Rule:
     """Return the rule for keys that are a word with some prefix."""
     return Rule(kind, f"{start}(?:{prefix})", f"{start}((?:{prefix}){rest})", confirm)
@@ -67,13 +67,8 @@ _TOLD_NAME = r"(?:pass(?:word|phrase|code)|(?:api|access|secret|license) key|tok
 _TOLD_VERB = r"(?: (?:for|to|of|on)(?: [\w.@-]+){1,3})? (?:is|was)(?: now| still)?:? +"
 _TOLD_VALUE = r"(?:\"([^\"\n]+)\"|'([^'\n]+)'|`([^`\s]+)`|([^\s\"'`]*[^\s\"'`.,;:?)]))"
 
-RULES = (
-    Rule(
-        "private-key",
-        "PRIVATE KEY",
-        f"{_PEM_FROM_HEAD}|{_PEM_WITHOUT_HEAD}",
-        confirm=lambda found: not re.fullmatch(_PEM_HEAD, found.value),
-    ),
+# Those that are one word, known by its prefix.
+KEY_RULES = (
     _key("api-key", "sk-", r"[\w-]{16,}", judgement.is_key),
     _unmistakable_key("api-key", r"sk-(?:ant-[a-z]+\d\d|proj|svcacct|or-v1)-", r"[\w-]{24,}"),
     _unmistakable_key("api-key", r"[sr]k_live_|whsec_", r"[A-Za-z0-9]{20,}"),
@@ -89,6 +84,16 @@ RULES = (
     _key("token", "xapp-", r"[\w-]{10,}"),
     _key("oauth-token", r"ya29\.|1//0", r"[\w.-]{20,}"),
     _key("jwt", "eyJ", r"[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?"),
+)
+
+RULES = (
+    Rule(
+        "private-key",
+        "PRIVATE KEY",
+        f"{_PEM_FROM_HEAD}|{_PEM_WITHOUT_HEAD}",
+        confirm=lambda found: not re.fullmatch(_PEM_HEAD, found.value),
+    ),
+    *KEY_RULES,
     Rule(
         "webhook",
         r"hooks\.slack|/webhooks/",
@@ -97,7 +102,7 @@ RULES = (
     Rule(
         "token",
         r"(?i:bearer)[ \t+][\w.~+/=-]{8}",
-        rf"{_WORD_START}(?i:bearer)(?:[ \t]+|\+)([\w.~+/=-]{{8,}})",
+        rf"{WORD_START}(?i:bearer)(?:[ \t]+|\+)([\w.~+/=-]{{8,}})",
         judgement.is_opaque,
     ),
     Rule(
@@ -107,7 +112,7 @@ RULES = (
         r"([\w.~+/=-]{8,})",
         judgement.is_opaque,
     ),
-    Rule("cookie", "(?i:cookie): ", rf"{_WORD_START}(?i:cookie): ([\w.-]+=[^\n\"']+)"),
+    Rule("cookie", "(?i:cookie): ", rf"{WORD_START}(?i:cookie): ([\w.-]+=[^\n\"']+)"),
     Rule(
         "password", r"://[^\s/@]*:[^\s/]*@", r"://[^\s/:@\"']*:([^\s/\"']+)@", judgement.is_literal
     ),
@@ -115,17 +120,17 @@ RULES = (
     Rule(
         "password",
         "curl ",
-        rf"{_WORD_START}curl [^\n|;]*?(?:-u|--user) +[\"']?[^\s:\"']+:([^\s\"']+)",
+        rf"{WORD_START}curl [^\n|;]*?(?:-u|--user) +[\"']?[^\s:\"']+:([^\s\"']+)",
         judgement.is_literal,
     ),
     Rule(
         "password",
         "mysql|sshpass",
-        rf"(?:{_WORD_START}mysql\w* (?:[^\n|;]* )?-p|sshpass -p *)(\S{{3,}})",
+        rf"(?:{WORD_START}mysql\w* (?:[^\n|;]* )?-p|sshpass -p *)(\S{{3,}})",
     ),
     Rule(
         "secret",
-        r"--[a-z-]*(?:password|token|secret|key) ",
+        r"--(?:[a-z]+-)*(?:password|token|secret|api-key) +[^ -]",
         rf"--(?:[a-z]+-)*(?:password|token|secret|api-key) +{_VALUE}",
         judgement.is_option_value,
     ),
