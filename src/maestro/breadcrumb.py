@@ -83,6 +83,8 @@ def list_breadcrumbs(
             try:
                 found.append(crumb := load_breadcrumb(os.path.join(folder, name)))
                 crumb.session_id = session_id
+            except FileNotFoundError:  # a refused attempt, whose place the next has just taken
+                continue
             except (BreadcrumbError, OSError) as error:
                 logging.getLogger("maestro").warning("skipped: %s", error)
     start, end = date_range or (None, None)

@@ -8,7 +8,7 @@ from typing import Any
 
 from maestro.breadcrumbs.breadcrumb import UNIQUE_ID_LENGTH, UNREAD, Breadcrumb
 from maestro.breadcrumbs.json_data import describe, from_json, to_text
-from maestro.record import costs, entries, factory, memory, scope, sessions, writer
+from maestro.record import attempts, costs, entries, factory, memory, scope, sessions, writer
 from maestro.record.scope import Place, Scope
 from maestro.record.wire import batches, framing, messages, request, streams
 from maestro.record.wire.endpoints import Endpoint, Purpose
@@ -29,6 +29,7 @@ class Traffic:
         sent: The request's body.
         scope: Where the program was when it sent that.
         options: The settings at that time.
+        may_be_retry: False if the client says that this is the request's first attempt.
         status: The response's HTTP status; 0 if none came.
         received: The response's body, as far as the program read it.
         too_large: Whether the end of that was not kept.
@@ -41,6 +42,7 @@ class Traffic:
     sent: bytes
     scope: Scope
     options: dict[str, Any]
+    may_be_retry: bool = True
     status: int = 0
     received: bytes = b""
     too_large: bool = False
@@ -58,9 +60,9 @@ class Traffic:
         """Return the session to record in."""
         return sessions.place_for(self.scope)
 
-    def write(self, crumb: Breadcrumb) -> None:
-        """Store a breadcrumb in that session."""
-        writer.write(crumb, self.place, self.options)
+    def write(self, crumb: Breadcrumb) -> str:
+        """Store a breadcrumb in that session, and return its path; empty if that failed."""
+        return writer.write(crumb, self.place, self.options)
 
 
 def record(traffic: Traffic) -> None:
@@ -115,8 +117,6 @@ def _record_call(traffic: Traffic) -> None:
     crumb = _answered(traffic, answer, asked)
     _add_request(crumb, traffic, asked)
     crumb.error = describe(traffic.error) or _error_text(get(response, "error"))
-    if retries := memory.forget_refusals(traffic.place, traffic.sent):
-        crumb.payload = (crumb.payload or {}) | {"retries": retries}
     if asked.background and answer.id:
         crumb.call_id = _background_id(answer.id)
 
@@ -126,12 +126,12 @@ def _record_call(traffic: Traffic) -> None:
     elif asked.background:  # a lower bound, which the result replaces when it is fetched
         answer.usage = Usage({"input": 0, "output": 0})
     elif get(response, "error") and not (answer.usage or answer.text or answer.tools):
-        traffic.write(crumb)  # refused after all, and so not billed
+        _write_attempt(traffic, crumb)  # refused after all, and so not billed
         return
     else:
         answer.usage = _estimate(asked, answer)
     factory.bill(crumb, answer, traffic.options, is_exact=is_exact)
-    traffic.write(crumb)
+    _write_attempt(traffic, crumb)
 
 
 def _record_refusal(traffic: Traffic) -> None:
@@ -144,9 +144,22 @@ def _record_refusal(traffic: Traffic) -> None:
         body = traffic.received
         plain = body.decode(errors="replace") if len(body) <= _LONGEST_PLAIN_ERROR else ""
         reason = _error_text(from_json(body)) or plain.strip()
-        crumb.error = f"HTTP {traffic.status}: {reason}".removesuffix(": ")
-    memory.note_refusal(traffic.place, traffic.sent)
-    traffic.write(crumb)
+        crumb.error = attempts.error_of(traffic.status, reason)
+    _write_attempt(traffic, crumb)
+
+
+def _write_attempt(traffic: Traffic, crumb: Breadcrumb) -> None:
+    """Store one attempt at a request, in the place of the refused one before it."""
+    place, request = traffic.place, traffic.sent
+    # A body that was a stream is unknown, so two of those cannot be told to be the same.
+    earlier = memory.take_refusal(place, request) if request and traffic.may_be_retry else None
+    if earlier:
+        attempts.take_over(crumb, earlier.crumb)
+    path = traffic.write(crumb)
+    if path and earlier:
+        attempts.remove(earlier)
+    if path and crumb.usage == "none":
+        memory.note_refusal(place, request, memory.Refusal(crumb, path))
 
 
 def _record_background_result(traffic: Traffic) -> None:

@@ -1,15 +1,25 @@
 """What this process remembers between captured calls: history already stored, and open tool calls."""
 
 import contextlib
-from typing import Any
+from typing import Any, NamedTuple
 
+from maestro.breadcrumbs.breadcrumb import Breadcrumb
 from maestro.record.scope import Place
+
+
+class Refusal(NamedTuple):
+    """The breadcrumb of a request that got no answer, and its file."""
+
+    crumb: Breadcrumb
+    path: str
+
 
 _MOST_SEEN = 50_000
 _MOST_OPEN = 1000
+_MOST_REFUSALS = 200  # each holds its prompt
 _seen: dict[int, None] = {}
 _open_calls: dict[tuple[Place, str], dict[str, Any]] = {}
-_refusals: dict[int, int] = {}
+_refusals: dict[int, list[Refusal]] = {}
 
 
 def is_new(place: Place | None, *content: str) -> bool:
@@ -49,16 +59,20 @@ def answered(place: Place, id_: str) -> dict[str, Any] | None:
     return _open_calls.pop((place, id_), None)
 
 
-def note_refusal(place: Place, request: bytes) -> None:
+def note_refusal(place: Place, request: bytes, refusal: Refusal) -> None:
     """Remember that a request failed, in case it is tried again."""
-    key = hash((place, request))
-    _refusals[key] = _refusals.get(key, 0) + 1
-    _drop_oldest(_refusals, _MOST_OPEN)
+    alike = _refusals.setdefault(hash((place, request)), [])
+    alike.append(refusal)
+    del alike[:-_MOST_REFUSALS]
+    _drop_oldest(_refusals, _MOST_REFUSALS)
 
 
-def forget_refusals(place: Place, request: bytes) -> int:
-    """Return how often a request failed before it got through."""
-    return _refusals.pop(hash((place, request)), 0) if _refusals else 0
+def take_refusal(place: Place, request: bytes) -> Refusal | None:
+    """Return the latest failure of a request, and forget it."""
+    try:
+        return _refusals[hash((place, request))].pop() if _refusals else None
+    except LookupError:
+        return None
 
 
 def _drop_oldest(table: dict[Any, Any], most: int) -> None:

@@ -84,12 +84,36 @@ def test_retries_count_once_and_errors_not_at_all(model, cli):
     with pytest.raises(openai.BadRequestError):
         resource.create(**args)
     assert [(crumb.error, crumb.payload) for crumb in model.crumbs()] == [
-        ("HTTP 429: busy", None),
-        ("HTTP 500: busy", None),
         (None, {"retries": 2}),
-        ("HTTP 400: busy", None),
+        ("BadRequestError: HTTP 400: busy", None),
     ]
     assert cli.totals()["calls"] == 1
+    failures = cli("failures", "--each")
+    assert all(f"HTTP {status}" in failures for status in (429, 500, 400))
+
+
+def test_a_retry_keeps_what_only_the_refused_attempt_brought(model, cli):
+    resource, args = endpoint(model, "messages")
+    use = {"type": "tool_use", "id": "t1", "name": "look", "input": {}}
+    result = {"type": "tool_result", "tool_use_id": "t1", "content": "blue"}
+    history = [*ASK, {"role": "assistant", "content": [use]}, {"role": "user", "content": [result]}]
+    model.scripted = [whole({}, 529, {"retry-after-ms": 1})]
+    resource.create(**args | {"messages": history}, system="Be brief")
+    (crumb,) = model.crumbs()
+    assert crumb.prompt == ASK[0]["content"]
+    assert crumb.payload == {"system": "Be brief", "retries": 1}
+    assert crumb.tools_called[0]["result"] == "blue"
+
+
+def test_a_request_that_the_program_itself_repeats_is_another_step(model):
+    resource, args = endpoint(model, "chat")
+    model.scripted = [whole({}, 429, {"retry-after-ms": 1})] * 3
+    with pytest.raises(openai.RateLimitError):
+        resource.create(**args)
+    resource.create(**args)
+    refused, answered = model.crumbs()
+    assert (refused.error[:14], refused.payload) == ("RateLimitError", {"retries": 2})
+    assert (answered.error, answered.payload) == (None, None)
 
 
 def test_a_parse_that_fails_validation_was_still_billed(model):

@@ -12,7 +12,7 @@ from maestro.breadcrumbs import settings
 from maestro.record import capture, hook, scope, sessions
 from maestro.record.guard import guarded, off_loop
 from maestro.record.wire import batches, endpoints
-from maestro.record.wire.endpoints import Endpoint, Purpose
+from maestro.record.wire.endpoints import Purpose
 
 MAX_BODY = 256 << 20  # of a response, which is held in memory until it ends
 _TELLING_START = 1 << 20  # of a file, by which it must have shown that it holds a batch's results
@@ -28,7 +28,7 @@ _being_sent: ContextVar[bool] = ContextVar("maestro_being_sent", default=False)
 
 
 @guarded
-def begin(method: str, url: object, body: Any) -> "Exchange | None":
+def begin(method: str, url: object, body: Any, may_be_retry: bool = True) -> "Exchange | None":
     """Start following a request, if it is one to a model. A body that is a stream is not read."""
     if _being_sent.get() or not hook.is_on():
         return None
@@ -36,7 +36,9 @@ def begin(method: str, url: object, body: Any) -> "Exchange | None":
     sent = bytes(sent) if isinstance(sent, bytes | bytearray) else b""
     endpoint = endpoints.recognise(method, str(url), sent)
     options = settings.for_automatic_recording() if endpoint else None
-    return Exchange(endpoint, sent, options) if endpoint and options else None
+    if not (endpoint and options):
+        return None
+    return Exchange(capture.Traffic(endpoint, sent, scope.current.get(), options, may_be_retry))
 
 
 class Exchange:
@@ -46,14 +48,14 @@ class Exchange:
         decode: Undoes the compression of the bytes that are added.
     """
 
-    def __init__(self, endpoint: Endpoint, sent: bytes, options: dict[str, Any]) -> None:
+    def __init__(self, traffic: capture.Traffic) -> None:
         self.decode: Callable[[bytes], bytes] | None = None
-        self._traffic = capture.Traffic(endpoint, sent, scope.current.get(), options)
+        self._traffic = traffic
         self._received = bytearray()
         self._started = time.monotonic()
         self._pid = os.getpid()
         self._unfinished = [True]
-        if endpoint.purpose in (Purpose.GENERATE, Purpose.EMBED):
+        if traffic.endpoint.purpose in (Purpose.GENERATE, Purpose.EMBED):
             scope.note_call()
             sessions.place_for(self._traffic.scope)  # at exit it is too late to open a session
 

@@ -12,6 +12,8 @@ from maestro.record.hook import Function
 from maestro.record.http import exchange
 from maestro.record.http.exchange import Exchange
 
+_EARLIER_ATTEMPTS = "x-stainless-retry-count"  # as the SDKs of OpenAI and Anthropic count them
+
 
 def patch(httpx: ModuleType) -> None:
     """Follow what the two clients send."""
@@ -60,7 +62,8 @@ def _begin(httpx: ModuleType, request: Any) -> Exchange | None:
     body = None
     with contextlib.suppress(httpx.RequestNotRead):
         body = request.content
-    return exchange.begin(request.method, request.url, body)
+    may_be_retry = request.headers.get(_EARLIER_ATTEMPTS) != "0"
+    return exchange.begin(request.method, request.url, body, may_be_retry)
 
 
 @guarded

@@ -96,6 +96,8 @@ def _folder(path: str, earlier: Facts | None, text: bool, span: Span) -> Facts:
             reader.add(crumb, position)
             _add_notes_of_recorder(facts, node, crumb)
             node.project = node.project or _project(path) or crumb.cwd or ""
+        except FileNotFoundError:  # a refused attempt, whose place the next has just taken
+            continue
         except (BreadcrumbError, OSError, *MISSHAPEN) as error:
             cause = str(error).rpartition("readable breadcrumb: ")[2]
             note(facts, f"{name} {_DAMAGED}: {cause}")
