@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from maestro import breadcrumb
+from tests.support import scout
 from tests.support.logs import Claude, Codex, write
 
 
@@ -51,3 +53,33 @@ def test_a_huge_number_costs_at_most_its_record(home, cli, make, number):
     assert totals["total"] < 10**6
     assert "cannot be read" not in cli.warnings()
     cli("doctor")
+
+
+def scout_chat(home, tokens):
+    return scout.chat(home / "a.chat", scout.turn("Go", "Done", pt=tokens, ct=7))
+
+
+def recorded(home, tokens):
+    counts = {"input": tokens, "output": 7}
+    breadcrumb.write_breadcrumb(breadcrumb.create_breadcrumb("Go", token_count=counts, cost=0))
+    return "latest"
+
+
+def traced(home, tokens):
+    stated = {"operation.name": "chat", "usage.input_tokens": tokens, "usage.output_tokens": 7}
+    attributes = [
+        {"key": f"gen_ai.{name}", "value": {"stringValue": str(value)}}
+        for name, value in stated.items()
+    ]
+    span = {"traceId": "a" * 32, "spanId": "b" * 16, "name": "chat", "attributes": attributes}
+    span |= dict.fromkeys(("startTimeUnixNano", "endTimeUnixNano"), "1772323200000000000")
+    write(path := home / "trace.jsonl", [{"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}])
+    return path
+
+
+@pytest.mark.parametrize("tokens", [10**15, -5])
+@pytest.mark.parametrize("make", [scout_chat, recorded, traced])
+def test_an_impossible_count_is_left_out_with_a_warning(home, cli, make, tokens):
+    report = cli.json("prov", make(home, tokens))
+    assert [report["totals"][name] for name in ("calls", "total", "estimated_calls")] == [1, 7, 1]
+    assert any("impossible number" in warning["message"] for warning in report["warnings"])

@@ -1,6 +1,5 @@
 """Turning breadcrumbs into records."""
 
-import math
 import re
 from typing import Any, NamedTuple, get_args
 
@@ -27,14 +26,13 @@ from maestro.model import (
     as_text,
 )
 from maestro.sources.formats import patches
-from maestro.sources.formats.facts_builder import UNIQUE_ID, elapsed
+from maestro.sources.formats.facts_builder import UNIQUE_ID, elapsed, note
 from maestro.sources.formats.tool_calls import refusal_in, subject_of
+from maestro.sources.formats.usage import MOST_DOLLARS, MOST_TOKENS, believable
 
 _BRIEF_PROMPT = 500  # characters kept in the index of a prompt that led to no tool call and no edit
 _SHOWN_FIELDS = ("breadcrumb_id", "kind", "tags", "payload", "error", "model_used", "depth_level")
-# Past these, a figure is taken for damage.
-_MOST_TOKENS = 10**11
-_MOST_DOLLARS = 1e6
+_IMPOSSIBLE_COST = "a call has an impossible cost, so its list price is used"
 # A program names its tools as it likes. The first row with a word of the name decides.
 _KIND_WORDS: tuple[tuple[ToolKind, set[str]], ...] = (
     ("web", {"web", "browse", "browser", "url", "http"}),
@@ -112,16 +110,19 @@ class BreadcrumbReader:
             web_searches=_amount(details.get("web_searches")),
             aside=bool(details.get("aside")),
         )
-        for name in COUNTS:
-            setattr(step, name, _amount(call["token_count"].get(name)))
+        counts = {name: int(call["token_count"].get(name) or 0) for name in COUNTS}
+        for name, tokens in believable(counts, step, self._facts).items():
+            setattr(step, name, tokens)
         step.cache_write_1h = min(step.cache_write_1h, step.cache_write)
         step.reasoning = min(_amount(details.get("reasoning")), step.output)
         cost, basis = call.get("cost"), as_text(call.get("cost_basis"))
-        if cost is not None and math.isfinite(cost) and 0 <= cost < _MOST_DOLLARS:
+        if cost is not None and 0 <= cost < MOST_DOLLARS:
             step.cost = round(cost * NANO)
             step.basis = basis or "stored"
         elif basis == "off":
             step.basis = basis
+        elif cost is not None:
+            note(self._facts, _IMPOSSIBLE_COST)
         return step
 
     def _add_words(self, crumb: Breadcrumb, at: _At, steps: list[Step]) -> None:
@@ -134,6 +135,9 @@ class BreadcrumbReader:
             if self._text:
                 messages.append(Message(node, "user", crumb.prompt, asked))
         if self._text:
+            for refusal in (crumb.details or {}).get("refusals", ()):
+                time = clock.parse(refusal["timestamp"], at.time)
+                messages.append(Message(node, "error", as_text(refusal["error"]), time))
             meta = {name: getattr(crumb, name) for name in _SHOWN_FIELDS}
             meta["calls"] = [step.key for step in steps]
             messages.append(Message(node, "assistant", crumb.response, at.time, at.step, meta=meta))
@@ -214,7 +218,7 @@ def _calls_of(crumb: Breadcrumb) -> list[dict[str, Any]]:
 
 
 def _amount(value: Any) -> int:
-    return min(max(int(value or 0), 0), _MOST_TOKENS)
+    return min(max(int(value or 0), 0), MOST_TOKENS)
 
 
 def _status(entry: dict[str, Any]) -> int:

@@ -2,10 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from maestro.model import NANO, Step
+from maestro.model import NANO, Facts, Step
+from maestro.sources.formats.facts_builder import note
 
-_MOST_TOKENS = 10**11
-_MOST_DOLLARS = 10**6
+# Past these, a figure of one call is taken for damage.
+MOST_TOKENS = 10**11
+MOST_DOLLARS = 10**6
+IMPOSSIBLE_COUNT = "a call has an impossible number of tokens, which the totals lack"
 
 
 class Usage(NamedTuple):
@@ -31,13 +34,22 @@ def count(value: Any) -> int:
     Raises:
         ValueError: It is no count.
     """
-    if type(value) is int and 0 <= value <= _MOST_TOKENS:
+    if type(value) is int and 0 <= value <= MOST_TOKENS:
         return value
     if value is None:
         return 0
-    if isinstance(value, float) and 0 <= value <= _MOST_TOKENS:
+    if isinstance(value, float) and 0 <= value <= MOST_TOKENS:
         return round(value)
     raise ValueError("not a count")
+
+
+def believable(counts: dict[str, int], step: Step, facts: Facts) -> dict[str, int]:
+    """Return a call's counts with 0 for each impossible one, which makes it an estimate."""
+    kept = {name: tokens if 0 <= tokens <= MOST_TOKENS else 0 for name, tokens in counts.items()}
+    if kept != counts:
+        step.estimated = True
+        note(facts, IMPOSSIBLE_COUNT)
+    return kept
 
 
 def usage_in(fields: Any, names: tuple[str, ...], *, cache_in_input: bool = False) -> Usage:
@@ -65,7 +77,7 @@ def usage_of(step: Step) -> Usage:
 
 def logged_cost(dollars: Any) -> int | None:
     """Return an agent's own estimate in nanodollars. Agents log 0 when they know no price."""
-    is_amount = isinstance(dollars, (int, float)) and 0 < dollars < _MOST_DOLLARS
+    is_amount = isinstance(dollars, (int, float)) and 0 < dollars < MOST_DOLLARS
     return round(dollars * NANO) or None if is_amount else None
 
 

@@ -4,14 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+from maestro.breadcrumbs.breadcrumb import UNIQUE_ID_LENGTH
 from maestro.sources.otlp import conventions, messages
 from maestro.sources.otlp.agents import Agent, Tree
 from maestro.sources.otlp.conventions import Kind, Usage
 from maestro.sources.otlp.messages import Part
 from maestro.sources.otlp.spans import Span
 
-# A shorter id is a local server's counter or constant. Breadcrumbs draw the same line.
-_SHORTEST_ID = 16
 _PROVIDER_SCOPES = ("com.anthropic.", "com.openai.")
 
 
@@ -27,7 +26,8 @@ class Sighting:
     @property
     def has_unique_id(self) -> bool:
         """Tell whether its id names this call and no other."""
-        return len(self.id) >= _SHORTEST_ID or bool(self.id and conventions.is_ours(self.span))
+        is_exported = bool(self.id) and conventions.is_ours(self.span)
+        return is_exported or len(self.id) >= UNIQUE_ID_LENGTH
 
 
 @dataclass(eq=False)

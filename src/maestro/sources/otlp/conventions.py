@@ -8,6 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 from maestro.sources.formats import lines
+from maestro.sources.formats.usage import MOST_DOLLARS, MOST_TOKENS
 from maestro.sources.otlp.spans import Span
 
 
@@ -123,8 +124,6 @@ TOOL_RESULT = (
 )
 # Ids that LangChain and the Vercel AI SDK make up when they do not have the provider's.
 _MADE_UP_IDS = ("lc_run-", "run-", "aitxt-", "aiobj-")
-_MOST_TOKENS = 10**11
-_MOST_DOLLARS = 10**6
 
 
 class Usage(NamedTuple):
@@ -197,6 +196,12 @@ def usage(span: Span) -> Usage | None:
     )
 
 
+def has_impossible_count(span: Span) -> bool:
+    """Tell whether ``usage`` leaves out a figure that a span states."""
+    figures = (_INPUT, _OUTPUT, _CACHE_READ, _CACHE_WRITE)
+    return any(span.first(*keys) and count(span, *keys) is None for keys in figures)
+
+
 def tier(span: Span) -> str:
     """Return how a call was served, if not in the standard way."""
     name = span.text(*_TIER)
@@ -205,12 +210,12 @@ def tier(span: Span) -> str:
 
 def dollars(span: Span) -> float | None:
     """Return what the emitter says that a call cost."""
-    return _number(span.first("llm.cost.total", "operation.cost"), _MOST_DOLLARS)
+    return _number(span.first("llm.cost.total", "operation.cost"), MOST_DOLLARS)
 
 
 def count(span: Span, *keys: str) -> int | None:
     """Return the first of some attributes, if it is a believable count."""
-    number = _number(span.first(*keys), _MOST_TOKENS)
+    number = _number(span.first(*keys), MOST_TOKENS)
     return None if number is None else int(number)
 
 

@@ -19,6 +19,7 @@ from maestro.record.receiver import PROJECT, SESSION
 from maestro.sources.api import Unit
 from maestro.sources.formats.doubts import CACHE_UNKNOWN
 from maestro.sources.formats.facts_builder import FactsBuilder, note
+from maestro.sources.formats.usage import IMPOSSIBLE_COUNT
 from maestro.sources.otlp import conventions, files, work
 from maestro.sources.otlp.agents import Agent
 from maestro.sources.otlp.calls import Call
@@ -156,6 +157,9 @@ class _Reader(FactsBuilder):
         )
         if call.usage:
             self._count(step, call, call.usage)
+        if any(conventions.has_impossible_count(one.span) for one in call.sightings):
+            step.estimated = True
+            note(self.facts, IMPOSSIBLE_COUNT)
         costs = (conventions.dollars(one.span) for one in call.sightings)
         # The emitter's own price stands only for a model that no price list has.
         step.cost = next((round(cost * NANO) for cost in costs if cost is not None), None)

@@ -24,6 +24,7 @@ from maestro.model import (
 )
 from maestro.sources.formats.facts_builder import note, touch
 from maestro.sources.formats.tool_calls import subject_of
+from maestro.sources.formats.usage import believable
 from maestro.sources.scout import references
 from maestro.sources.scout.chat_syntax import USAGE_KEYS, Parser, integer, parse_meta
 from maestro.sources.scout.tool_calls import Call, Output, outputs_by_id
@@ -31,7 +32,6 @@ from maestro.sources.scout.tool_calls import Call, Output, outputs_by_id
 _CALL_ROLES = ("function_call", "mcp_call")
 _IMPORT_ROLES = ("import", "continue", "last")
 _META = "meta: "
-_MOST_TOKENS = 10**11
 
 
 class Turns:
@@ -142,7 +142,8 @@ class Turns:
         id_ = next(filter(None, ids), "")
         key = id_ or self._key_from_content(*content)
         step = Step(key, node, self.time, "unknown", position=index, rank=rank, inferred=not id_)
-        _count_tokens(step, meta)
+        counts = {name: integer(meta.get(name)) for name in USAGE_KEYS}
+        _count_tokens(step, believable(counts, step, self.facts))
         known = self.facts.steps.setdefault(key, step)
         if known is not step:
             if known.total != step.total:
@@ -236,15 +237,12 @@ class Turns:
         self.facts.edges.append(edge)
 
 
-def _count_tokens(step: Step, meta: dict[str, Any]) -> None:
-    def tokens(key: str) -> int:
-        return min(max(integer(meta.get(key)), 0), _MOST_TOKENS)
-
-    prompt, completion, total = tokens("pt"), tokens("ct"), tokens("tt")
-    step.estimated = total > prompt + completion
+def _count_tokens(step: Step, counts: dict[str, int]) -> None:
+    prompt, completion, total = counts["pt"], counts["ct"], counts["tt"]
+    step.estimated |= total > prompt + completion
     if not prompt and not completion:  # some backends give only the total, which is mostly prompt
         prompt = total
-    step.cache_read = min(tokens("cct"), prompt)
-    step.cache_write = min(tokens("cwt"), prompt - step.cache_read)
+    step.cache_read = min(counts["cct"], prompt)
+    step.cache_write = min(counts["cwt"], prompt - step.cache_read)
     step.input = prompt - step.cache_read - step.cache_write
-    step.output, step.reasoning = completion, min(tokens("rt"), completion)
+    step.output, step.reasoning = completion, min(counts["rt"], completion)
