@@ -43,10 +43,18 @@ def test_rate_cards_agree_with_genai_prices(model, time, fresh, output, read, sh
         ("claude-sonnet-4-5@20250929", 3),
         ("anthropic/claude-sonnet-4.5", 3),
         ("Claude-Sonnet-4-5[1m]", 3),
+        ("openrouter/anthropic/claude-sonnet-4.5", 3),
+        ("deepseek/deepseek-r1:free", 0),
     ],
 )
 def test_cloud_names_are_priced(cli, model, rate):
     assert cli.json("prices", model)["models"][0]["rates"][0]["input"] == rate
+
+
+def test_a_model_is_priced_by_where_it_ran():
+    card = PriceBook(remember=False).card
+    assert card("openrouter/qwen/qwen3-coder").name == "openrouter/qwen/qwen3-coder"
+    assert card("deepseek-r1:14b") and card("ollama/deepseek-r1:14b") is None
 
 
 @pytest.mark.parametrize(

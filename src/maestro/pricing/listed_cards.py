@@ -12,6 +12,9 @@ from maestro.pricing.published import Conditional, Model, Price, Prices, Provide
 _CONTEXT_SUFFIX = re.compile(r"\[\w+\]$")  # as in claude-sonnet-4-5[1m]
 _BEDROCK_DECORATIONS = re.compile(r"^(?:[a-z-]+\.)?anthropic\.|-v\d+(?::\d+)?$")
 _BEDROCK_VENDOR = re.compile(r"(?:anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen)\.")
+_LOCAL_SERVERS = ("ollama/", "ollama_chat/", "lm_studio/", "lmstudio/")
+_FREE_SUFFIX = ":free"  # OpenRouter's
+_FREE = Rates(input=0, output=0, cache_read=0, cache_write=0, cache_write_1h=0)
 _TIER_KEYS = ("speed", "service_tier", "processing")
 # Published multipliers that the list lacks.
 _HALF_PRICE_BATCHES = ("anthropic", "aws", "google", "openai")
@@ -25,7 +28,11 @@ def find(providers: list[Provider], model: str, origin: str) -> Card | None:
     Raises:
         Unlisted: The list is a shortlist, and the whole one must be asked.
     """
-    name = _CONTEXT_SUFFIX.sub("", model.strip().lower())
+    name = _CONTEXT_SUFFIX.sub("", model.strip().lower()).removeprefix("openrouter/")
+    if name.startswith(_LOCAL_SERVERS):  # it did not run at its maker's, whose prices are listed
+        return None
+    if name.endswith(_FREE_SUFFIX):
+        return Card(f"openrouter/{name}", origin, (Period((_FREE,)),))
     last = name.rpartition("/")[2]
     spellings = [(last, _seller_of(last)), (_BEDROCK_DECORATIONS.sub("", last), "")]
     if "/" in name:
