@@ -59,3 +59,15 @@ def test_the_users_own_title_is_read_however_it_is_quoted(home, written, title):
     workspace = copilot.path_of(home, story.sessions[0]).with_name("workspace.yaml")
     workspace.write_text(f"client_name: cli\nname: {written}\nuser_named: true\n")
     assert scanned()[0].nodes[story.sessions[0].id].user_title == title
+
+
+def test_an_old_runs_sum_may_name_the_model_otherwise_than_its_replies(home, cli):
+    story = Story(home)
+    session = story.session().ask("One").reply().reply()
+    rows = copilot.session_rows(session, old=True)
+    for row in rows:
+        if row["type"] == "assistant.message":
+            row["data"]["model"] = "auto"
+    logs.write(copilot.path_of(home, session), rows)
+    assert story.bill().items() <= cli.totals().items()
+    assert cli.totals()["unpriced_calls"] == 0

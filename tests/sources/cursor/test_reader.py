@@ -1,4 +1,8 @@
+import os
+
 from tests.sources.samples import cursor
+from tests.support.logs import START
+from tests.support.repositories import Repository, code
 from tests.support.story import Story, kiln, scanned
 
 
@@ -49,3 +53,18 @@ def test_two_sub_agents_with_one_task_each_answer_one_call(home, cli):
         story.session().ask("Hello").delegate("Look around").reply()
     cursor.save(home, story)
     assert [row["calls"] for row in cli.json("usage", "--by", "session")["rows"]] == [2, 2]
+
+
+def test_a_chat_that_went_on_after_a_commit_is_still_behind_it(home, project, cli):
+    repo, story = Repository(project), Story(home)
+    session = story.session().ask("Add a ramp").write("ramp.py", code("ramp"))
+    sha = repo.commit("Add a ramp", START + 60)
+    session.ask("What else is there to do?").reply()
+    cursor.save(home, story)
+    transcript = cursor.path_of(home, session)
+    os.utime(transcript.parent, (START, START))
+    os.utime(transcript, (START + 3600, START + 3600))
+    (line,) = cli.json("why", "ramp.py:1")["lines"]
+    assert line["prompts"] == ["Add a ramp"]
+    assert [commit["sha"] for commit in cli.json("commits")["commits"]] == [sha]
+    assert scanned()[0].nodes[session.id].ended == (START + 3600) * 1000

@@ -39,3 +39,17 @@ def test_the_variable_moves_the_database(home, cli, monkeypatch):
     goose.save(home, kiln(home)).parent.rename(home / "root/data/sessions")
     monkeypatch.setenv("GOOSE_PATH_ROOT", str(home / "root"))
     assert cli.totals()["calls"] == 10
+
+
+def test_a_fork_whose_original_is_gone_says_what_the_totals_lack(home, cli):
+    story = Story(home)
+    original = story.session().ask("Hello").reply()
+    original.fork().ask("Again").reply()
+    path = goose.save(home, story)
+    assert not scanned()[0].notices + scanned()[1].notices
+    with opencode.connect(path, "") as db, db:
+        db.execute("DELETE FROM sessions WHERE id = ?", (original.id,))
+        for table in ("messages", "usage_ledger"):
+            db.execute(f"DELETE FROM {table} WHERE session_id = ?", (original.id,))
+    assert cli.totals()["calls"] == 1
+    assert "totals lack their calls" in cli.warnings("usage")

@@ -14,12 +14,13 @@ from maestro.sources.copilot import SOURCE
 from maestro.sources.formats import lines
 from maestro.sources.formats.conversation import Kinds, Outcome
 from maestro.sources.formats.conversation_lines import ConversationReader, Cursor, Row
+from maestro.sources.formats.facts_builder import UNIQUE_ID
 from maestro.sources.formats.usage import Usage, count, share, usage_in, usage_of
 
 _USAGE = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens")
 _EARLY_COMPACTION_USAGE = ("input", "output", "cachedInput")
 _EXIT_STATUS = re.compile(r"with exit code (-?\d{1,9})>\s*\Z")
-_SHORTEST_UNIQUE_ID = 20  # local model servers number their responses
+_EXIT_STATUS_REACH = 100  # characters from the end of the output
 _TITLE = re.compile(r"^name: *(.*(?:\n +.*)*)", re.MULTILINE)
 _NAMED_BY_USER = re.compile(r"^user_named: *true", re.MULTILINE)
 _QUIET = ("assistant.", "hook.", "model.", "permission.", "session.", "subagent.", "tool.", "abort")
@@ -30,9 +31,8 @@ class State(Cursor):
 
     model: str = ""
     logs_usage: bool = False  # whether the present run has records of usage
-    unsettled: list[str] = field(
-        default_factory=list
-    )  # if not, its calls, which await the sum at its end
+    # If it has none: its calls, which await the sum at its end.
+    unsettled: list[str] = field(default_factory=list)
 
 
 class CopilotReader(ConversationReader[State]):
@@ -115,9 +115,15 @@ class CopilotReader(ConversationReader[State]):
         self.state.unsettled = []
         if self.state.logs_usage or "accountingSnapshot" in data:
             return
-        for model, metrics in (data.get("modelMetrics") or {}).items():
+        sums = data.get("modelMetrics") or {}
+        named_otherwise = [step for step in steps if step.model not in sums]
+        for model, metrics in sums.items():
             total = usage_in(metrics.get("usage") or {}, _USAGE, cache_in_input=True)
             calls = [step for step in steps if step.model == model]
+            if not calls and any(total):  # a reply may name no model, or another name for it
+                calls, named_otherwise = named_otherwise, []
+                for step in calls:
+                    step.model = model
             if not calls and any(total):
                 calls = [self.talk.call(f"{row_id}/{model}", model, Usage(), aside=True)]
             left = total.less([usage_of(step) for step in calls])
@@ -129,13 +135,11 @@ class CopilotReader(ConversationReader[State]):
             model = fields.get("model") or data.get("model") or self.state.model
             names = _USAGE if "inputTokens" in fields else _EARLY_COMPACTION_USAGE
             usage = usage_in(fields, names, cache_in_input=True)
-            self.talk.call(row_id, model, usage, aside=True).duration = count(
-                fields.get("duration")
-            )
+            step = self.talk.call(row_id, model, usage, aside=True)
+            step.duration = count(fields.get("duration"))
         if data.get("success") is not False:
-            self.talk.compacted(
-                data.get("summaryContent"), automatic=data.get("trigger") != "manual"
-            )
+            automatic = data.get("trigger") != "manual"
+            self.talk.compacted(data.get("summaryContent"), automatic=automatic)
 
     def _tool_started(self, data: Row, _: str) -> None:
         self.talk.use_tool(as_text(data["toolCallId"]), data.get("toolName"), data.get("arguments"))
@@ -195,7 +199,7 @@ _HANDLERS: dict[str, Callable[[CopilotReader, Row, str], None]] = {
 
 def _call_id(fields: Row) -> str:
     id_ = as_text(fields.get("apiCallId"))
-    return id_ if len(id_) >= _SHORTEST_UNIQUE_ID else ""
+    return id_ if len(id_) >= UNIQUE_ID else ""
 
 
 def _exit_status(data: Row, output: str) -> int | None:
@@ -203,7 +207,7 @@ def _exit_status(data: Row, output: str) -> int | None:
     stated: Any = (data.get("shellExecution") or {}).get("exitCode")
     if isinstance(stated, int):
         return stated
-    told = _EXIT_STATUS.search(output[-100:])
+    told = _EXIT_STATUS.search(output[-_EXIT_STATUS_REACH:])
     return int(told[1]) if told else None
 
 

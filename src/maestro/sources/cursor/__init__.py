@@ -51,7 +51,7 @@ class CursorSource(layouts.PlacedLogSource):
         return CursorReader
 
     def scan(self, unit: Unit, earlier: Facts | None) -> Facts:
-        """Read a transcript from its start, since all of it is dated by its last change."""
+        """Read a transcript from its start, since any row may tell its project."""
         return super().scan(unit, None)
 
 

@@ -1,4 +1,4 @@
-"""Cursor's rows. The file's last change is the only time, and its place the only name."""
+"""Cursor's rows. The file system gives the only times, and the file's place the only name."""
 
 import hashlib
 import os
@@ -34,7 +34,7 @@ class CursorReader(ConversationReader[Cursor]):
     def __init__(self, path: str, facts: Facts, text: bool = False) -> None:
         super().__init__(path, facts, text)
         self._paths: list[str] = []
-        self._changed = 0
+        self._began = 0
 
     @staticmethod
     def is_record(value: Row) -> bool:
@@ -49,13 +49,13 @@ class CursorReader(ConversationReader[Cursor]):
             self.state.session,
             parent=os.path.basename(above) if folder_name == "subagents" else "",
         )
-        self._changed = round(os.path.getmtime(self.path) * 1000)
+        self._began = _beginning(self.path, self.state.session)
 
     def take(self, row: Row) -> None:
         """Tell what a row says."""
         if not self.state.session:
             self._start()
-        self.talk.at(self._changed + self.talk.position - 1)  # a millisecond apart, to keep order
+        self.talk.at(self._began + self.talk.position - 1)  # a millisecond apart, to keep order
         if row.get("role") == "user":
             text = text_of(row["message"].get("content"))
             self.talk.request(inside("user_query", text) or text)
@@ -79,6 +79,7 @@ class CursorReader(ConversationReader[Cursor]):
         if not self.state.session:
             return
         node = self.talk.node
+        node.ended = max(node.ended, round(os.path.getmtime(self.path) * 1000))
         project, found, _ = self.path.rpartition(os.sep + TRANSCRIPTS + os.sep)
         if found:
             node.project = _folder_named(os.path.basename(project), self._paths)
@@ -91,6 +92,18 @@ class CursorReader(ConversationReader[Cursor]):
             edge.end, edge.inferred = _mark(project, edge.task), True
         if self.facts.prompts and not node.parent:
             node.via = _mark(project, self.facts.prompts[0].text)
+
+
+def _beginning(path: str, session: str) -> int:
+    """Return the earliest sign of a transcript, by which all its rows are dated.
+
+    Dated by its last change, an edit would come after its own commit once the chat went on.
+    """
+    status, folder = os.stat(path), os.path.dirname(path)
+    signs = [status.st_mtime, getattr(status, "st_birthtime", status.st_mtime)]
+    if os.path.basename(folder) == session:  # its own folder changed when it was put there
+        signs.append(os.path.getmtime(folder))
+    return round(min(signs) * 1000)
 
 
 def _mark(project: str, request: str) -> str:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from maestro.model import FIRST_HAND, Facts, Step, as_text
 from maestro.sources.formats import lines
 from maestro.sources.formats.conversation import Conversation, Kinds, Outcome, blocks_of, moment
-from maestro.sources.formats.facts_builder import text_of
+from maestro.sources.formats.facts_builder import note, text_of
 from maestro.sources.formats.usage import count, usage_in, usage_of
 from maestro.sources.goose import tables
 from maestro.sources.goose.tables import Row
@@ -24,6 +24,10 @@ _SECOND = 1000
 _SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:-]*(\s|\Z)")
 _SUBAGENT_PREAMBLE = re.compile(r"\ASubagent ID: [^\n]*\n")
 _PLACEHOLDER_TITLES = ("CLI Session", "New Chat", "Delegated task")
+_ORIGIN_IS_GONE = (
+    "it has replies copied from a session that is not in the database; "
+    "totals lack their calls unless that session was indexed before"
+)
 
 
 class GooseReader:
@@ -125,9 +129,10 @@ class GooseReader:
                 return
             step = self._call(origin)
         else:
-            talk.begin(
-                as_text(row["message_id"]), (metadata.get("inference") or {}).get("requestedModel")
-            )
+            model = (metadata.get("inference") or {}).get("requestedModel")
+            talk.begin(as_text(row["message_id"]), model)
+            if is_older:
+                note(talk.facts, _ORIGIN_IS_GONE)
             return
         step.time, step.position, step.aside = time, talk.position, False
         step.duration = count(usage.get("elapsedMs"))
@@ -150,7 +155,8 @@ class GooseReader:
         talk = self.talk
         for block in blocks:
             if block.get("type") == "toolResponse":
-                tool = talk.awaited(id_ := as_text(block["id"]))
+                id_ = as_text(block["id"])
+                tool = talk.awaited(id_)
                 talk.tool_result(id_, _outcome(block.get("toolResult") or {}))
                 if tool:
                     tool.duration = max(talk.time // _SECOND - tool.time // _SECOND, 0) * _SECOND
