@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -27,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """
     _replace_closed_streams()
     words = sys.argv[1:] if argv is None else argv
-    args = parser.build(*words[:1]).parse_args(words)
+    args = _parse(words)
     args.parallel = argv is None  # inside another program, starting processes is not ours to do
     if argv is None and args.command not in _LONG_RUNNING:
         gc.disable()  # records hold no cycles, and collecting takes a tenth of a large scan
@@ -56,6 +57,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         return fail("there is not enough memory: close other programs, and try again", 1)
     return int(status or 0)
+
+
+def _parse(words: Sequence[str]) -> Namespace:
+    try:
+        return parser.build(*words[:1]).parse_args(words)
+    except SystemExit as leaving:
+        command = next((word for word in words if not word.startswith("-")), "")
+        if leaving.code and command == "guard":  # from a hook, status 2 would block the agent
+            raise SystemExit(1) from None
+        raise
 
 
 def _replace_closed_streams() -> None:

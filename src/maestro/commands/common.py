@@ -63,6 +63,15 @@ def warn(notices: list[Notice], most: int | None = _WARNINGS_SHOWN) -> None:
         print(f"warning: and {len(notices) - most} more, which --json lists", file=sys.stderr)
 
 
+def agrees(question: str) -> bool:
+    """Ask on standard error, and tell whether the answer on standard input is yes."""
+    if not sys.stdin:
+        return False
+    end = "" if sys.stdin.isatty() else "\n"
+    print(f"{question} [y/N] ", end=end, file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def hint_if_empty(space: Workspace, report: R) -> R:
     """Add where logs were looked for to the report of a machine that has none."""
     if space.is_empty():

@@ -114,7 +114,7 @@ def handle_forget(args: Namespace) -> None:
         common.show(args, report, lambda plan: draw.forget(plan, args.team_db is not None))
     if not removes:
         return
-    if not args.yes and (args.json or not _agrees()):
+    if not args.yes and (args.json or not common.agrees("Remove these?")):
         raise MaestroError("nothing was removed: answer y, or pass --yes")
     warnings_told = len(report.warnings)
     if args.team_db is not None:  # first, since the index must still know the work if this fails
@@ -131,11 +131,3 @@ def _team_keeps_its_copy(database: str) -> Notice:
     return Notice(
         f"the team database {database} keeps what was pushed to it: add --db URL to remove that too"
     )
-
-
-def _agrees() -> bool:
-    if not sys.stdin:
-        return False
-    end = "" if sys.stdin.isatty() else "\n"
-    print("Remove these? [y/N] ", end=end, file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -16,6 +16,7 @@ _ARGUMENTS = {
     "answers": ("failures", "search", "files"),
     "work_session": ("wsession", "session", "ws"),
     "run": ("run", "work", "discuss", "fix"),
+    "live": ("recap", "connect", "statusline", "guard"),
     "receive": ("receive",),
     "analyze": ("analyze", "mcp"),
     "keep": ("share", "verify", "archive", "forget"),

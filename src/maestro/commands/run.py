@@ -2,13 +2,17 @@
 
 import sys
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from maestro.breadcrumbs import settings
 from maestro.breadcrumbs.session import SessionType, WorkSession
 from maestro.errors import MaestroError, UsageError
 from maestro.model import Notice
 from maestro.record import command, sessions
 from maestro.render import terminal
+
+if TYPE_CHECKING:
+    from maestro.commands.budget import Budget
 
 # The statuses that a shell gives.
 _NOT_FOUND = 127
@@ -54,18 +58,31 @@ def _record(args: Namespace, words: list[str], session_type: str, entity: dict[s
         raise UsageError("nothing to run: end the line with -- COMMAND, such as -- python agent.py")
     for pair in args.entity:
         entity |= sessions.entity_from(pair)
+    budget = _budget(args.max_usd) if getattr(args, "max_usd", None) else None
+    companions = [*_companions(args), *([budget.beside] if budget else [])]
     try:
         result = command.record_command(
-            words, session_type, entity, purpose=args.purpose, companions=_companions(args)
+            words, session_type, entity, purpose=args.purpose, companions=companions
         )
     except OSError as error:
         status = _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
         return terminal.fail(f"cannot run {words[0]}: {error.strerror}", status)
-    _report(args, result)
-    return result.returncode if result.returncode >= 0 else command.SIGNAL_BASE - result.returncode
+    stopped = budget.reason if budget else ""
+    _report(args, result, stopped)
+    if result.returncode < 0:
+        return command.SIGNAL_BASE - result.returncode
+    return result.returncode or int(bool(stopped))
 
 
-def _report(args: Namespace, result: command.RunResult) -> None:
+def _budget(max_usd: float) -> "Budget":
+    from maestro.commands.budget import Budget
+
+    if not settings.is_breadcrumb_enabled():
+        raise MaestroError("--max-usd needs recording, which the settings have turned off")
+    return Budget(max_usd)
+
+
+def _report(args: Namespace, result: command.RunResult, stopped: str) -> None:
     """Say how the recording went, on standard error: standard output is the command's own."""
     from maestro.commands import common
 
@@ -77,10 +94,13 @@ def _report(args: Namespace, result: command.RunResult) -> None:
             "warnings": warnings,
             "session": session.session_id,
             "exit_status": result.returncode,
+            "stopped": stopped or None,
         }
         print(terminal.to_json(report), file=sys.stderr)
         return
     common.warn(warnings)
+    if stopped:
+        terminal.fail(stopped)
     if session.path and sys.stderr.isatty():
         print(f"Recorded. To see it: maestro prov {session.session_id[:8]}", file=sys.stderr)
 

@@ -10,21 +10,22 @@ from maestro.render import sessions as draw
 from maestro.render.terminal import fail, wrap
 from maestro.reports import sessions
 
-_RECENT = 8
 _LISTED = 30
 
 
 def handle_home(args: Namespace) -> None:
-    """Show recent sessions, and what to try next."""
-    report = common.ask(args, lambda s: sessions.list_sessions(s, common.filters(args), _RECENT))
+    """Show what is running, the plans' limits, recent sessions, and what to try next."""
+    from maestro.render.home import present
+    from maestro.reports.live.home import Home, home
 
-    def page(report: sessions.SessionList) -> Iterator[str]:
+    def page(report: Home) -> Iterator[str]:
+        yield from present(report)
         if report.sessions:
             yield from (*draw.listing(report), *draw.next_steps())
         else:
             yield from wrap(f"N{workspace.nothing_found()[1:]}.")
 
-    common.show(args, report, page)
+    common.show(args, common.ask(args, home), page)
 
 
 def handle_wsession_list(args: Namespace) -> None:

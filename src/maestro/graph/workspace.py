@@ -321,6 +321,18 @@ def ask_at_once(question: Callable[[Workspace], T], log: str) -> T:
     return ask_of(units, question, log)
 
 
+def ask_as_it_is(question: Callable[[Workspace], T]) -> T | None:
+    """Answer a question of the index without updating it. None if it is not there or not ready."""
+    with (
+        contextlib.suppress(Exception),
+        contextlib.closing(Index(index_path(), wait=False)) as index,
+    ):
+        index.freeze()
+        if not index.is_empty():
+            return question(Workspace(index))
+    return None
+
+
 def index_path() -> str:
     """Return where the user's index is."""
     return paths.home("index.db")

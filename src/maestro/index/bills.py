@@ -44,7 +44,7 @@ def _share_run(own: list[Bill], calls: list[Step], others: list[Bill]) -> None:
             room -= fresh[-1].output
         covered = fresh or covered  # a rise with no new call is a side call that was not logged
         if covered:
-            _divide(max((bill.cost or 0) - cost, 0), covered)
+            divide(max((bill.cost or 0) - cost, 0), covered)
             cost, output = bill.cost or 0, bill.output
 
 
@@ -56,16 +56,16 @@ def _opening(first: Bill, calls: list[Step], others: list[Bill]) -> tuple[int, i
     return cost, output
 
 
-def _weight(step: Step) -> int:
+def weight_of(step: Step) -> int:
     """Weigh a call by the proportions of Anthropic's rates, in twentieths of an input token."""
     reading = 20 * step.input + 2 * step.cache_read
     writing = 25 * step.cache_write + 15 * step.cache_write_1h
     return max(reading + writing + 100 * step.output, 1)
 
 
-def _divide(amount: int, calls: list[Step]) -> None:
+def divide(amount: int, calls: list[Step]) -> None:
     """Split an amount over some calls by weight, so that the parts add up exactly."""
-    weights = list(map(_weight, calls))
+    weights = list(map(weight_of, calls))
     left = sum(weights)
     for step, weight in zip(calls, weights, strict=True):
         part = amount * weight // left

@@ -112,6 +112,21 @@ class SessionRows:
             ):
                 yield task
 
+    def active_tasks(self, since: int) -> list[str]:
+        """Return the tasks that were asked something and have been active since a time, latest first."""
+        rows = self.db.execute(
+            "SELECT id FROM nodes WHERE place = 0 AND logged AND last_active >= ? "
+            "AND (asked OR status = 'running') ORDER BY last_active DESC, id DESC",
+            (since,),
+        )
+        return [task for (task,) in rows]
+
+    def latest_of_each_source(self, number: int) -> list[str]:
+        """Return so many of each source's latest nodes."""
+        ranked = "row_number() OVER (PARTITION BY source ORDER BY ended DESC) AS rank"
+        query = f"SELECT id FROM (SELECT id, {ranked} FROM nodes WHERE NOT absent) WHERE rank <= ?"
+        return [id_ for (id_,) in self.db.execute(query, (number,))]
+
     def page(self, selection: Selection, order: Order, limit: int | None, offset: int) -> Page:
         """Return some of the selected sessions, the latest or the dearest first."""
         spent = "sums" if selection.spent is None else self._hold(selection.spent)

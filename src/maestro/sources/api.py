@@ -106,7 +106,8 @@ class Source(Protocol):
     """All that is known about one format.
 
     A source may also have a method ``reader()`` that imports what scanning needs. It is called
-    before a large scan starts its workers, so that they need not each import it.
+    before a large scan starts its workers, so that they need not each import it. An agent's may
+    have a method ``integration()``, which ``maestro.sources.integration`` describes.
 
     Attributes:
         name: A lower-case word, the same as that of its entry point.

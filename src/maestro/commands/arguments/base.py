@@ -120,6 +120,13 @@ def natural(text: str) -> int:
     return int(text)
 
 
+def dollars(text: str) -> float:
+    """Read an amount of money above zero, with or without its sign."""
+    if not re.fullmatch(r"\$?(\d{1,9}\.?\d*|\.\d+)", text.strip()) or not text.strip(" $0."):
+        raise argparse.ArgumentTypeError(f"{text!r} is not an amount of dollars above zero")
+    return float(text.strip(" $"))
+
+
 class Commands(Protocol):
     """What ``add_subparsers`` returns."""
 

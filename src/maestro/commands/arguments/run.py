@@ -2,7 +2,7 @@
 
 import argparse
 
-from maestro.commands.arguments.base import Commands, Parser, add_command
+from maestro.commands.arguments.base import Commands, Parser, add_command, dollars
 
 
 def add(commands: Commands) -> None:
@@ -31,4 +31,7 @@ def _add_recording(commands: Commands, name: str, help: str) -> Parser:
         "--entity", action="append", default=[], metavar="KEY=VALUE", help="such as issue_id=42"
     )
     parser.add_argument("--purpose", metavar="TEXT", help="a label (default: the command line)")
+    parser.add_argument(
+        "--max-usd", type=dollars, metavar="N", help="end the command once it has cost this much"
+    )
     return parser

@@ -51,13 +51,30 @@ def loops(node: Node, moments: list[Moment]) -> list[Loop]:
     found: list[Loop] = []
     for calls in _by_request(node, moments):
         covered: set[str] = set()
-        candidates = [*_repeated_failures(calls), *_cycles(calls)]
+        candidates = [*_repeated_failures(calls, REPEATS), *_cycles(calls, REPEATS)]
         for loop in sorted(candidates, key=lambda loop: -len(loop.tools)):
             keys = {tool.key for tool in loop.tools}
             if covered.isdisjoint(keys):
                 covered |= keys
                 found.append(loop)
     return found
+
+
+def unbroken_loop(node: Node, moments: list[Moment], repeats: int) -> Loop | None:
+    """Return the loop of at least so many rounds after which an agent has tried nothing new."""
+    calls = _finished(_by_request(node, moments)[-1])
+    for loop in (*_repeated_failures(calls, repeats), *_cycles(calls, repeats)):
+        keys = {tool.key for tool in loop.tools}
+        places = [place for place, call in enumerate(calls) if call.tool.key in keys]
+        during, after = calls[places[0] : places[-1] + 1], calls[places[-1] + 1 :]
+        tried = {(call.asked, call.tool.status) for call in during}
+        if all((call.asked, call.tool.status) in tried for call in after):
+            return loop
+    return None
+
+
+def _finished(calls: list[_Call]) -> list[_Call]:
+    return [call for call in calls if call.tool.status != PENDING]
 
 
 def _by_request(node: Node, moments: list[Moment]) -> list[list[_Call]]:
@@ -107,9 +124,9 @@ def _loop(calls: list[_Call], round_length: int) -> Loop:
     )
 
 
-def _repeated_failures(calls: list[_Call]) -> Iterator[Loop]:
+def _repeated_failures(calls: list[_Call], repeats: int) -> Iterator[Loop]:
     """Yield each failure that came again and again with nothing new tried in between."""
-    if sum(call.tool.status == FAILED for call in calls) < REPEATS:
+    if sum(call.tool.status == FAILED for call in calls) < repeats:
         return
     runs: list[list[_Call]] = []
     unbroken: dict[tuple[str, str, str], list[_Call]] = defaultdict(list)
@@ -128,12 +145,12 @@ def _repeated_failures(calls: list[_Call]) -> Iterator[Loop]:
                 del unbroken[key]
     for run in runs:
         # Calls that were made side by side are one try.
-        if len({call.moment for call in run}) >= REPEATS or _is_one_call_repeated(run):
+        if len({call.moment for call in run}) >= repeats or _is_one_call_repeated(run, repeats):
             yield _loop(run, round_length=1)
 
 
-def _is_one_call_repeated(run: list[_Call]) -> bool:
-    return len(run) >= REPEATS and len({call.asked for call in run}) == 1
+def _is_one_call_repeated(run: list[_Call], repeats: int) -> bool:
+    return len(run) >= repeats and len({call.asked for call in run}) == 1
 
 
 def _failure_key(tool: ToolCall) -> tuple[str, str, str]:
@@ -148,15 +165,15 @@ def _changes_something(call: _Call) -> bool:
     return call.edited or (_is_command(call.tool) and bool(_WRITES.search(subject(call.tool))))
 
 
-def _cycles(calls: list[_Call]) -> Iterator[Loop]:
+def _cycles(calls: list[_Call], repeats: int) -> Iterator[Loop]:
     """Yield each run in which the same few calls gave the same results, round after round."""
     times_asked = Counter(call.asked for call in calls)
-    if max(times_asked.values(), default=0) < REPEATS:
+    if max(times_asked.values(), default=0) < repeats:
         return
     # A call that is made too seldom to be in a loop is like no other, and its result is not read.
     marks = [
         (call.asked, call.tool.status, _outcome(call.tool))
-        if times_asked[call.asked] >= REPEATS
+        if times_asked[call.asked] >= repeats
         else number
         for number, call in enumerate(calls)
     ]
@@ -165,7 +182,7 @@ def _cycles(calls: list[_Call]) -> Iterator[Loop]:
         for at in range(length, len(calls) + 1):
             if at < len(calls) and marks[at] == marks[at - length]:
                 continue
-            if at - start >= REPEATS * length and not _is_waiting(calls[start : start + length]):
+            if at - start >= repeats * length and not _is_waiting(calls[start : start + length]):
                 yield _loop(calls[start:at], length)
             start = at - length + 1
 

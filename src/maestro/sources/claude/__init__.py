@@ -8,6 +8,7 @@ from maestro.sources.formats import finding
 from maestro.sources.formats.line_logs import LINE_LOGS, LineLogSource
 
 if TYPE_CHECKING:
+    from maestro.sources.claude.integration import ClaudeIntegration
     from maestro.sources.claude.reader import ClaudeReader
 
 _DEFAULT_RETENTION_DAYS = 30
@@ -84,6 +85,12 @@ class ClaudeSource(LineLogSource):
         from maestro.sources.claude.reader import ClaudeReader
 
         return ClaudeReader
+
+    def integration(self) -> "ClaudeIntegration":
+        """Import and return what Maestro needs to work inside the agent."""
+        from maestro.sources.claude.integration import ClaudeIntegration
+
+        return ClaudeIntegration()
 
 
 SOURCE = ClaudeSource()

@@ -12,6 +12,7 @@ from maestro.sources.formats import finding
 from maestro.sources.formats.line_logs import LineLogSource
 
 if TYPE_CHECKING:
+    from maestro.sources.codex.integration import CodexIntegration
     from maestro.sources.codex.reader import CodexReader
 
 _RECORD_TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "token_usage_record")
@@ -62,6 +63,12 @@ class CodexSource(LineLogSource):
         from maestro.sources.codex.reader import CodexReader
 
         return CodexReader
+
+    def integration(self) -> "CodexIntegration":
+        """Import and return what Maestro needs to work inside the agent."""
+        from maestro.sources.codex.integration import CodexIntegration
+
+        return CodexIntegration()
 
 
 SOURCE = CodexSource()

@@ -8,6 +8,7 @@ from maestro.sources.formats import finding
 from maestro.sources.formats.line_logs import LINE_LOGS, PACKED, LineLogSource
 
 if TYPE_CHECKING:
+    from maestro.sources.gemini.integration import GeminiIntegration
     from maestro.sources.gemini.reader import GeminiReader
 
 _RETENTION_DAYS = 30
@@ -57,6 +58,12 @@ class GeminiSource(LineLogSource):
         from maestro.sources.gemini.reader import GeminiReader
 
         return GeminiReader
+
+    def integration(self) -> "GeminiIntegration":
+        """Import and return what Maestro needs to work inside the agent."""
+        from maestro.sources.gemini.integration import GeminiIntegration
+
+        return GeminiIntegration()
 
 
 SOURCE = GeminiSource()

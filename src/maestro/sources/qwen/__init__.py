@@ -8,6 +8,7 @@ from maestro.sources.formats import finding
 from maestro.sources.formats.line_logs import LineLogSource
 
 if TYPE_CHECKING:
+    from maestro.sources.qwen.integration import QwenIntegration
     from maestro.sources.qwen.reader import QwenReader
 
 
@@ -36,6 +37,12 @@ class QwenSource(LineLogSource):
         from maestro.sources.qwen.reader import QwenReader
 
         return QwenReader
+
+    def integration(self) -> "QwenIntegration":
+        """Import and return what Maestro needs to work inside the agent."""
+        from maestro.sources.qwen.integration import QwenIntegration
+
+        return QwenIntegration()
 
 
 SOURCE = QwenSource()

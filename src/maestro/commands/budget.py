@@ -1,0 +1,75 @@
+"""``maestro run --max-usd``: watching what a recorded command spends, and ending it."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+
+from maestro.commands import common
+from maestro.errors import MaestroError
+from maestro.graph import workspace
+from maestro.graph.totals import totals
+from maestro.model import NANO, Notice, Tally
+from maestro.record import process_tree
+from maestro.record.command import Launch
+from maestro.render import figures
+from maestro.reports.live import spending
+
+_SHORTEST_PAUSE = 0.2  # seconds between looks
+_PAUSE_PER_LOOK = 4  # so that looking takes at most a fifth of one core
+
+
+class Budget:
+    """The most that a command may spend.
+
+    Attributes:
+        reason: Why the command was ended, if it was.
+    """
+
+    def __init__(self, max_usd: float) -> None:
+        self._max_usd = max_usd
+        self._warned: set[str] = set()
+        self.reason = ""
+
+    @contextlib.contextmanager
+    def beside(self, launch: Launch) -> Iterator[None]:
+        """Watch a command for as long as it runs."""
+        with common.progress_bar() as progress:  # a first scan would leave it unwatched
+            workspace.ask(lambda space: None, progress=progress)
+        ended = threading.Event()
+        watcher = threading.Thread(target=self._watch, args=(launch, ended), daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            watcher.join()
+
+    def _watch(self, launch: Launch, ended: threading.Event) -> None:
+        pause = _SHORTEST_PAUSE
+        while not ended.wait(pause):
+            began = time.monotonic()
+            spent = self._spent(launch.session.session_id) if launch.child else Tally()
+            if launch.child and spent.cost >= self._max_usd * NANO and not ended.is_set():
+                self.reason = (
+                    f"the command was ended: it had cost {figures.cost(totals(spent))}, and the "
+                    f"limit is {figures.money(self._max_usd)}. To go on, raise --max-usd"
+                )
+                process_tree.end(launch.child)
+                return
+            pause = max(_SHORTEST_PAUSE, _PAUSE_PER_LOOK * (time.monotonic() - began))
+
+    def _spent(self, session: str) -> Tally:
+        try:
+            spent = workspace.ask(lambda space: spending.spent(space.graph(session)))
+        except (MaestroError, OSError) as error:
+            self._warn_once(f"--max-usd cannot see what is spent: {error}")
+            return Tally()
+        if spent.unpriced_calls:
+            self._warn_once("--max-usd leaves out calls with no price: give rates in prices.toml")
+        return spent
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            common.warn([Notice(message)])

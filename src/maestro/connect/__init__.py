@@ -1,0 +1,177 @@
+"""Setting Maestro up inside an agent, and taking it out again.
+
+The agent's source says which settings it needs. ``editing`` puts them into a file, which
+``documents`` opens, and ``receipts`` remembers what was there before.
+"""
+
+import importlib.util
+import os
+import shutil
+import sys
+import sysconfig
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from maestro.connect import receipts
+from maestro.connect.documents import SettingsFile
+from maestro.connect.editing import Change, Editor
+from maestro.errors import UsageError
+from maestro.model import Report
+from maestro.sources import integration, registry
+from maestro.sources.integration import Feature, Wiring
+
+_OUR_VARIABLES = (
+    "MAESTRO_HOME",
+    "MAESTRO_SESSIONS_DIR",
+    "MAESTRO_DOCS_ROOT",
+    "MAESTRO_SCOUT_ROOTS",
+    "XDG_DATA_HOME",
+)
+_UNKNOWN = "Maestro does not know how to set this up in {label}"
+_BY_HAND = {
+    Feature.MCP: "; if it takes MCP servers, give it the command maestro mcp",
+    Feature.ARCHIVE: "; run maestro archive daily instead",
+    Feature.GUARD: "; maestro run --max-usd N -- COMMAND ends it from outside",
+}
+
+
+class Wishes(NamedTuple):
+    """What the user asked of ``connect``."""
+
+    max_usd: float | None = None
+    max_repeats: int | None = None
+    replace_status_line: bool = False
+    undo: bool = False
+
+
+class Remark(Struct):
+    """Why a feature is not set up, or what to know of one that is."""
+
+    feature: Feature
+    is_set_up: bool
+    text: str
+
+
+class ConnectReport(Report):
+    """The changes to an agent's settings, which have been made if ``applied``."""
+
+    agent: str
+    undo: bool
+    applied: bool
+    changes: list[Change]
+    remarks: list[Remark]
+
+
+def connect(agent: str, wishes: Wishes, *, apply: bool) -> ConnectReport:
+    """Work out the changes to an agent's settings, and perhaps make them.
+
+    Raises:
+        UsageError: There is no such agent.
+        ConfigError: A settings file cannot be understood or written. None is changed then.
+    """
+    name = _source_named(agent)
+    agents_own = integration.of(name)
+    settings = agents_own.settings(_wiring(wishes), os.environ)
+    left_out = {} if wishes.undo else _left_out(wishes)
+    wanted = [setting for setting in settings if setting.feature not in left_out]
+    stored = receipts.load()
+    editors = {
+        path: Editor(SettingsFile(path), stored.setdefault(path, receipts.Receipt()))
+        for path in dict.fromkeys(setting.file for setting in wanted)
+    }
+    for setting in wanted:
+        editor = editors[setting.file]
+        if wishes.undo:
+            editor.take_out(setting)
+        elif not editor.put_in(setting, replace=wishes.replace_status_line):
+            left_out[setting.feature] = _in_the_way(setting.feature)
+    changed = [editor for editor in editors.values() if editor.changes]
+    if apply and changed:
+        _save(changed, stored, wishes.undo)
+    for feature in set(Feature) - {setting.feature for setting in settings}:
+        unknown = _UNKNOWN.format(label=registry.traits(name).label) + _BY_HAND.get(feature, "")
+        left_out[feature] = agents_own.remarks.get(feature, unknown)
+    remarks = [
+        Remark(feature, is_set_up=feature not in left_out, text=text)
+        for feature in Feature
+        if not wishes.undo and (text := left_out.get(feature) or agents_own.remarks.get(feature))
+    ]
+    changes = [change for editor in changed for change in editor.changes]
+    return ConnectReport(name, wishes.undo, apply and bool(changes), changes, remarks)
+
+
+def _source_named(typed: str) -> str:
+    wanted = " ".join(typed.lower().replace("-", " ").split())
+    for name in registry.agents():
+        if wanted in (name, registry.traits(name).label.lower()):
+            return name
+    raise UsageError(f"{typed!r} is no agent: choose from {', '.join(registry.agents())}")
+
+
+def _left_out(wishes: Wishes) -> dict[Feature, str]:
+    reasons = {}
+    if importlib.util.find_spec("mcp") is None:
+        reasons[Feature.MCP] = "install Maestro with its [mcp] extra, and connect again"
+    if not (wishes.max_usd or wishes.max_repeats):
+        reasons[Feature.GUARD] = "give --max-usd N or --max-repeats N to set or change it"
+    return reasons
+
+
+def _in_the_way(feature: Feature) -> str:
+    if feature is Feature.STATUS_LINE:
+        return "you have another one, which --replace-statusline replaces"
+    return "another program's entry has that name"
+
+
+def _save(editors: list[Editor], stored: dict[str, receipts.Receipt], undo: bool) -> None:
+    for editor in editors:
+        editor.file.check_writable()
+    if not undo:  # first, so that nothing is replaced without a receipt
+        receipts.save(stored)
+    for editor in editors:
+        if undo and editor.receipt.made_file and editor.file.is_empty():
+            editor.file.delete()
+        else:
+            editor.file.save()
+    if undo:
+        done = {editor.file.path for editor in editors}
+        receipts.save({path: one for path, one in stored.items() if path not in done})
+
+
+def _wiring(wishes: Wishes) -> Wiring:
+    limits = {"--max-usd": wishes.max_usd, "--max-repeats": wishes.max_repeats}
+    flags = [word for flag, n in limits.items() if n for word in (flag, _plainly(n))]
+    arguments = {Feature.ARCHIVE: ["--since", "2d"], Feature.GUARD: flags}
+    commands = {one: [*_program(), one.value, *arguments.get(one, ())] for one in Feature}
+    return Wiring(commands, _variables())
+
+
+def _plainly(number: float) -> str:
+    return f"{number:.9f}".rstrip("0").rstrip(".")
+
+
+def _program() -> list[str]:
+    """Return how to start this installation, since an agent's PATH need not be the user's."""
+    script = shutil.which("maestro", path=sysconfig.get_path("scripts"))
+    words = [script] if script else [sys.executable, "-P", "-m", "maestro"]
+    return [word.replace(os.sep, "/") for word in words]  # which every shell on Windows takes
+
+
+class _WatchedEnvironment(dict[str, str]):
+    """An empty environment that notes what it is asked for."""
+
+    def __init__(self) -> None:
+        self.asked: set[str] = set()
+
+    def get(self, name: str, default: str | None = None) -> str | None:  # type: ignore[override]
+        self.asked.add(name)
+        return default
+
+
+def _variables() -> list[str]:
+    """Return the variables that move Maestro's data or any source's logs."""
+    environment = _WatchedEnvironment()
+    for source in registry.installed().values():
+        list(source.roots(environment))
+    return sorted({*_OUR_VARIABLES, *environment.asked})

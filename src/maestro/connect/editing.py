@@ -1,0 +1,163 @@
+"""Putting Maestro's settings into one file, and taking them out."""
+
+import re
+import shlex
+import shutil
+from typing import Any
+
+from msgspec import Struct
+
+from maestro import paths, redact
+from maestro.connect.documents import Keys, SettingsFile
+from maestro.connect.receipts import Receipt
+from maestro.errors import ConfigError
+from maestro.sources.integration import Feature, Setting
+
+_SHELL_OPERATORS = re.compile(r"[|;&<>]")
+
+
+class Change(Struct):
+    """One setting that is added, altered or removed. ``place`` is its keys, joined with dots."""
+
+    feature: Feature
+    file: str
+    place: str
+    before: Any
+    after: Any
+
+
+class Editor:
+    """Changes a file in memory.
+
+    Attributes:
+        receipt: What the file held before it was first changed.
+        changes: Those made so far.
+    """
+
+    def __init__(self, file: SettingsFile, receipt: Receipt) -> None:
+        self.file, self.receipt = file, receipt
+        self.changes: list[Change] = []
+
+    def put_in(self, setting: Setting, replace: bool) -> bool:
+        """Add a setting, or bring it up to date. False if somebody else's is in its place.
+
+        Args:
+            setting: What is wanted.
+            replace: Whether another status line may be replaced.
+
+        Raises:
+            ConfigError: The file has something else than an object or list on the way there.
+        """
+        self._check_way(setting)
+        if ours := self._places_of_ours(setting):
+            for keys in ours:
+                self._bring_up_to_date(setting, keys)
+            return True
+        present = self.file.get(setting.keys)
+        if setting.within:
+            self._note_what_is_missing(setting.keys)
+            self.file.set((*setting.keys, len(present or ())), {setting.within: [setting.value]})
+            self._record(setting, before=None, after=setting.value)
+            return True
+        if present and not (replace and setting.feature is Feature.STATUS_LINE):
+            return False
+        self._note_what_is_missing(setting.keys)
+        if present is not None:
+            self.receipt.replaced[_place(setting.keys)] = present
+        self.file.set(setting.keys, setting.value)
+        self._record(setting, before=present, after=setting.value)
+        return True
+
+    def take_out(self, setting: Setting) -> None:
+        """Remove a setting wherever it is Maestro's, and put back what it replaced."""
+        for keys in reversed(self._places_of_ours(setting)):
+            earlier = self.receipt.replaced.get(_place(keys))
+            self._record(setting, before=self.file.get(keys), after=earlier)
+            if earlier is None:
+                self.file.remove(self._outermost_of_ours(keys, setting))
+            else:
+                self.file.set(keys, earlier)
+
+    def _check_way(self, setting: Setting) -> None:
+        expected = {setting.keys[:depth]: "an object" for depth in range(1, len(setting.keys))}
+        if setting.within:
+            expected[setting.keys] = "a list"
+        for keys, kind in expected.items():
+            if not isinstance(self.file.get(keys), (list if kind == "a list" else dict) | None):
+                raise ConfigError(f"{self.file.path}: {_place(keys)} is not {kind}: correct that")
+
+    def _places_of_ours(self, setting: Setting) -> list[Keys]:
+        places: list[Keys] = [setting.keys]
+        if setting.within:
+            groups = ((*keys, setting.within) for keys in self._items(setting.keys))
+            places = [keys for group in groups for keys in self._items(group)]
+        return [keys for keys in places if _starts(self.file.get(keys), setting.feature)]
+
+    def _items(self, keys: Keys) -> list[Keys]:
+        items = self.file.get(keys)
+        return [(*keys, number) for number in range(len(items))] if isinstance(items, list) else []
+
+    def _bring_up_to_date(self, setting: Setting, keys: Keys) -> None:
+        """Add what an entry lacks. What the user has chosen in it stays."""
+        before = self.file.get(keys)
+        after = setting.value | before
+        words = _words(before)
+        is_runnable = "$" in words[0] or words[0].startswith("~") or shutil.which(words[0])
+        for name, value in setting.value.items():
+            if name in ("command", "args"):
+                if setting.feature is Feature.GUARD or not is_runnable:
+                    after[name] = value
+            elif isinstance(value, list) and isinstance(after[name], list):
+                after[name] = after[name] + [one for one in value if one not in after[name]]
+        if after != before:
+            for name in (name for name in after if after[name] != before.get(name)):
+                self.file.set((*keys, name), after[name])
+            self._record(setting, before, after)
+
+    def _note_what_is_missing(self, keys: Keys) -> None:
+        self.receipt.made_file = self.receipt.made_file or not self.file.exists
+        for depth in range(1, len(keys) + 1):
+            if self.file.get(keys[:depth]) in ({}, []):
+                self.receipt.were_empty.append(_place(keys[:depth]))
+
+    def _outermost_of_ours(self, keys: Keys, setting: Setting) -> Keys:
+        """Return the place of the largest part of the file that is there only for a setting."""
+        while len(keys) > 1 and _place(keys[:-1]) not in self.receipt.were_empty:
+            is_group = keys[-1] == setting.within  # which means nothing without its list
+            if len(self.file.get(keys[:-1])) > 1 and not is_group:
+                break
+            keys = keys[:-1]
+        return keys
+
+    def _record(self, setting: Setting, before: Any, after: Any) -> None:
+        mask = redact.current().value
+        place = _place(setting.keys)
+        self.changes.append(
+            Change(setting.feature, self.file.path, place, mask(before), mask(after))
+        )
+
+
+def _place(keys: Keys) -> str:
+    return ".".join(map(str, keys))
+
+
+def _words(entry: Any) -> list[str]:
+    """Return the program and arguments of an entry; none if it is more than one command."""
+    if not isinstance(entry, dict) or not isinstance(command := entry.get("command"), str):
+        return []
+    if isinstance(entry.get("args"), list):
+        return [command, *map(str, entry["args"])]
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return []
+    return [] if any(map(_SHELL_OPERATORS.search, words[1:])) else words
+
+
+def _starts(entry: Any, feature: Feature) -> bool:
+    """Tell whether an entry starts one of Maestro's commands."""
+    words = _words(entry)
+    if feature not in words[1:]:
+        return False
+    program = words[words.index(feature, 1) - 1]
+    return paths.last_part(program).lower() in ("maestro", "maestro.exe")

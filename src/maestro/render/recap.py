@@ -1,0 +1,216 @@
+"""A recap as Markdown, in as much detail as fits a length."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from datetime import tzinfo
+from typing import NamedTuple
+
+from maestro import clock, paths, sources
+from maestro.errors import UsageError
+from maestro.graph.totals import Totals
+from maestro.render import figures
+from maestro.render.figures import plural, when
+from maestro.render.terminal import clean, fit, one_line
+from maestro.reports.delivered import SHORT_SHA
+from maestro.reports.recap import Asked, Recap, TaskRecap
+
+LENGTH = 6000  # characters, about a page and a half
+SHORTEST = 200
+_WIDTH = 80
+_TITLE = 76
+_SPECIAL = re.compile(r"[\\`*\[\]<|~]|&(?=#?\w+;)|\b_|_\b")
+_STARTS_BLOCK = re.compile(r"^(\s*\d{0,9})([#>+=.)-])", re.MULTILINE)
+_PLAIN_URL = re.compile(r"https://[\w./-]+")
+
+
+class _Detail(NamedTuple):
+    """How many items of each list are shown, and how many characters of a request and a reply."""
+
+    items: int
+    request: int
+    reply: int
+
+
+_DETAILS = (
+    _Detail(items=60, request=4000, reply=8000),
+    _Detail(items=25, request=1200, reply=3000),
+    _Detail(items=15, request=500, reply=2000),
+    _Detail(items=10, request=300, reply=1500),
+    _Detail(items=6, request=200, reply=800),
+    _Detail(items=4, request=140, reply=400),
+    _Detail(items=2, request=100, reply=240),
+    _Detail(items=1, request=70, reply=120),
+)
+_HEADLINE = _Detail(items=0, request=0, reply=0)
+
+
+def markdown(report: Recap, length: int | None = None, zone: tzinfo | None = None) -> str:
+    """Draw a recap in at most some characters, its last newline included.
+
+    Detail gives way first. Then the oldest tasks shrink to a line each, and then to a count.
+
+    Raises:
+        UsageError: The length is too short for anything.
+    """
+    length = LENGTH if length is None else length
+    if length < SHORTEST:
+        raise UsageError(f"a recap needs at least {SHORTEST} characters")
+    for text in _drafts(report, zone):
+        if len(text) <= length:
+            return text
+    return text[: length - len("…\n")] + "…\n"
+
+
+def _drafts(report: Recap, zone: tzinfo | None) -> Iterator[str]:
+    tasks = report.tasks
+    head = [] if report.count == 1 and not report.since else [_heading(report, zone)]
+    for detail in _DETAILS:
+        sections = [_section(task, detail, zone) for task in tasks]
+        yield _joined([*head, *sections, _others([], report.count - len(tasks))])
+    if len(tasks) == 1:
+        yield _joined([_section(tasks[0], _HEADLINE, zone), _others([], report.count - 1)])
+    lines = list(map(_in_a_line, tasks))
+    for whole in reversed(range(len(tasks))):
+        yield _joined([*head, *sections[:whole], _others(lines[whole:], report.count - len(tasks))])
+    for named in reversed(range(len(tasks))):
+        yield _joined([*head, _others(lines[:named], report.count - named)])
+
+
+def _joined(blocks: list[str]) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _heading(report: Recap, zone: tzinfo | None) -> str:
+    bounds = (("since", report.since), ("until", report.until))
+    period = "".join(f" {word} {when(time, zone)}" for word, time in bounds if time)
+    if not report.count:
+        return f"# Recap{period}\n\nNo work is on record."
+    return (
+        f"# Recap{period}\n\n{plural(report.count, 'task')}, {_cost(report.totals)} at list prices."
+    )
+
+
+def _in_a_line(task: TaskRecap) -> str:
+    session = task.session
+    return _item(f"{_text(session.label, 50)} ({_code(session.short_id)}, {_cost(session.totals)})")
+
+
+def _others(lines: list[str], left_out: int) -> str:
+    more = [f"- and {plural(left_out, 'more task')}"] if left_out else []
+    return "\n".join(["## Earlier", "", *lines, *more]) if lines or more else ""
+
+
+def _section(task: TaskRecap, detail: _Detail, zone: tzinfo | None) -> str:
+    session = task.session
+    facts = (
+        sources.traits(session.source).label,
+        _text(paths.last_part(session.repository or session.project or ""), _TITLE),
+        when(session.ended, zone) if session.ended else "",
+        _cost(session.totals),
+        "" if task.resume else _code(session.short_id),
+    )
+    blocks = [f"## {_text(session.label, _TITLE)}", _paragraph(" · ".join(filter(None, facts)))]
+    if detail.items:
+        blocks += [
+            _requests(task.requests, detail),
+            _last_word(task, detail.reply),
+            _files(task.files, detail.items),
+            _listing("Commits", _commits(task), detail.items),
+            _pull_requests(task, detail.items),
+            _listing("Not got past", _failures(task, detail.request), detail.items),
+        ]
+    if task.resume:
+        blocks.append(_fenced(clean(task.resume), "sh"))
+    return "\n\n".join(filter(None, blocks))
+
+
+def _requests(requests: list[Asked], detail: _Detail) -> str:
+    """List the first request, the last, and of those between the ones that set off most work."""
+    last = len(requests) - 1
+
+    def rank(number: int) -> tuple[bool, bool, float]:
+        return number != 0, number != last, -(requests[number].cost_usd or 0)
+
+    shown = sorted(sorted(range(len(requests)), key=rank)[: detail.items])
+    items = [_item(_text(requests[number].text, detail.request)) for number in shown]
+    some = f" ({len(shown)} of {len(requests):,} requests)" if len(shown) <= last else ""
+    return "\n".join([f"**Asked**{some}", *items]) if items else ""
+
+
+def _last_word(task: TaskRecap, length: int) -> str:
+    if not task.last_word:
+        return ""
+    said = clean(task.last_word).strip()
+    if len(said) > length:
+        said = said[:length].rstrip() + "…"
+    lines = (textwrap.fill(line, _WIDTH, break_on_hyphens=False) for line in said.split("\n"))
+    title = "**The agent's recap**" if task.is_recap else "**Last reply**"
+    return title + "\n" + _fenced("\n".join(lines), "text")
+
+
+def _files(files: list[str], items: int) -> str:
+    shown = [_code(fit(path, _WIDTH - len("``,"), keep_end=True)) for path in files[: 2 * items]]
+    return _sentence("Files", shown, len(files))
+
+
+def _pull_requests(task: TaskRecap, items: int) -> str:
+    shown = [
+        one.url if one.url and _PLAIN_URL.fullmatch(one.url) else _code(f"#{one.number}")
+        for one in task.pull_requests[-items:]
+    ]
+    return _sentence("Pull requests", shown, len(task.pull_requests))
+
+
+def _commits(task: TaskRecap) -> list[str]:
+    latest_first = sorted(task.commits, key=lambda one: clock.parse(one.time), reverse=True)
+    return [_text(f"{one.sha[:SHORT_SHA]} {one.subject}", _TITLE) for one in latest_first]
+
+
+def _failures(task: TaskRecap, length: int) -> list[str]:
+    return [
+        (f"{_code(fit(one.example, _TITLE // 2))}: " if one.example else "")
+        + _text(one.cause, length)
+        + (f" ({one.count} times)" if one.count > 1 else "")
+        for one in task.failures
+    ]
+
+
+def _listing(title: str, items: list[str], most: int) -> str:
+    some = f" (the latest {most} of {len(items):,})" if len(items) > most else ""
+    return "\n".join([f"**{title}**{some}", *map(_item, items[:most])]) if items else ""
+
+
+def _sentence(title: str, shown: list[str], count: int) -> str:
+    more = f" and {count - len(shown):,} more" if count > len(shown) else ""
+    return _paragraph(f"**{title}** {', '.join(shown)}{more}") if shown else ""
+
+
+def _item(text: str) -> str:
+    return "- " + _paragraph(text, _WIDTH - len("- ")).replace("\n", "\n  ")
+
+
+def _paragraph(text: str, width: int = _WIDTH) -> str:
+    """Break text into lines, none of which can start a heading, a quote or a list."""
+    room = width - len("\\")
+    lines = textwrap.fill(text, room, break_long_words=False, break_on_hyphens=False)
+    return _STARTS_BLOCK.sub(r"\1\\\2", lines)
+
+
+def _cost(totals: Totals) -> str:
+    return _text(figures.cost(totals), _TITLE) if totals.calls else "no calls"
+
+
+def _text(text: str, length: int) -> str:
+    """Put text from a log on one line, where it can be no link, image or tag."""
+    return _SPECIAL.sub(r"\\\g<0>", fit(text, length))
+
+
+def _code(text: str) -> str:
+    return "`" + one_line(text).replace("`", "'") + "`"
+
+
+def _fenced(text: str, language: str) -> str:
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}{language}\n{text}\n{fence}"

@@ -1,0 +1,105 @@
+"""The status line, and what the guard says when it stops a task."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from maestro import clock
+from maestro.render import figures
+from maestro.render.figures import money
+from maestro.render.terminal import columns, fit, one_line, width
+
+if TYPE_CHECKING:
+    from maestro.reports.live.guard import Allowance, Breach
+    from maestro.reports.live.status import Status
+
+_MINUTES_IN_DAY = 24 * 60
+
+
+class _Part(NamedTuple):
+    """One thing that the line says, in full and for when there is little room."""
+
+    full: str
+    brief: str
+
+
+def line(status: "Status") -> list[str]:
+    """Draw the status in the fullest wording that fits."""
+    makers = (_loop, _task, _today, _context, _cache, _limits)
+    parts = [part for make in makers if (part := make(status))]
+    wordings = (
+        " · ".join(part.full for part in parts),
+        " · ".join(part.brief for part in parts),
+        " ".join(part.brief for part in parts),
+    )
+    return [
+        fit(next((one for one in wordings if width(one) <= columns()), wordings[-1]), columns())
+    ]
+
+
+def _loop(status: "Status") -> _Part | None:
+    if not status.loop:
+        return None
+    return _Part(f"loop: {status.loop.tool} ×{status.loop.repeats}", f"loop×{status.loop.repeats}")
+
+
+def _task(status: "Status") -> _Part:
+    cost = figures.cost(status.task) if status.task.calls else money(0)
+    return _Part(f"task {cost}", cost)
+
+
+def _today(status: "Status") -> _Part:
+    cost = figures.cost(status.today) if status.today.calls else money(0)
+    if not status.today_is_whole and status.today.cost_usd is not None:
+        cost = "≥" + cost.lstrip("≥~")
+    return _Part(f"today {cost}", f"today {cost}")
+
+
+def _context(status: "Status") -> _Part | None:
+    if status.context_percent is not None:
+        size = f"{status.context_percent:.0f}%"
+    elif status.context_tokens:
+        size = figures.count(status.context_tokens)
+    else:
+        return None
+    if status.next_call_usd is None:
+        return _Part(f"context {size}", f"ctx {size}")
+    each = money(status.next_call_usd)
+    return _Part(f"context {size}, {each} a call", f"ctx {size} {each}/call")
+
+
+def _cache(status: "Status") -> _Part | None:
+    """Give a time of day, since the line is not drawn again while the agent is idle."""
+    if not status.cache_expires:
+        return None
+    loss = "" if status.cache_loss_usd is None else f" +{money(status.cache_loss_usd)}"
+    if clock.parse(status.cache_expires) <= clock.now():
+        return _Part(f"cache cold{loss and ', next call'}{loss}", f"cache cold{loss}")
+    until = figures.when(status.cache_expires, form="%H:%M")
+    return _Part(f"cache until {until}{loss and ', then'}{loss}", f"cache {until}{loss}")
+
+
+def _limits(status: "Status") -> _Part | None:
+    used = [f"{window(one.window_minutes)} {one.used_percent:.0f}%" for one in status.limits]
+    return _Part("plan " + ", ".join(used), " ".join(used)) if used else None
+
+
+def window(minutes: int) -> str:
+    """Name a plan's window by its length, as in 5h or 7d."""
+    if minutes >= _MINUTES_IN_DAY:
+        return f"{round(minutes / _MINUTES_IN_DAY)}d"
+    return f"{round(minutes / 60)}h" if minutes >= 60 else f"{minutes}m"
+
+
+def stop_reason(breach: "Breach", allowed: "Allowance") -> str:
+    """Say why a task is stopped, and how to go on."""
+    if loop := breach.loop:
+        who = "this task" if loop.session == breach.session else "a sub-agent of this task"
+        return one_line(
+            f"Maestro stopped {who}: it is in a loop, having tried {loop.tool} ({loop.example}) "
+            f"{loop.repeats} times with the same result (--max-repeats {allowed.max_repeats}). "
+            "To go on, send a new request that says what to try instead."
+        )
+    return (
+        f"Maestro stopped this task: with its sub-agents it has cost {figures.cost(breach.spent)}, "
+        f"and the limit is {money(allowed.max_usd)}. To go on, start a new session (maestro recap "
+        f"sums this one up), or raise the limit: maestro connect {breach.source} --max-usd N"
+    )

@@ -1,0 +1,103 @@
+"""What the bare ``maestro`` shows: recent tasks, those that are running, and the plans' limits."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from maestro import clock
+from maestro.graph.catalog import short_id
+from maestro.graph.filters import Filters
+from maestro.graph.totals import Totals, totals
+from maestro.graph.workspace import Workspace
+from maestro.model import PENDING, PlanLimit
+from maestro.reports.live import heard, spending
+from maestro.reports.live.looping import CurrentLoop, current_loop
+from maestro.reports.live.status import LimitRow, limit_row
+from maestro.reports.sessions import SessionList, list_sessions
+
+_RECENT = 8
+_QUIET = 5 * 60_000  # a task that has logged nothing for this long is not running...
+_QUIET_IN_TOOL = 30 * 60_000  # ...unless it is waiting for a tool
+_SESSIONS_WITH_LIMITS = 10  # of each source, the latest that are looked at
+
+
+class Running(Struct):
+    """A task that is at work.
+
+    Attributes:
+        tool: The one that it is waiting for, if any.
+        agents: Its sub-agents that are at work too.
+    """
+
+    id: str
+    short_id: str
+    source: str
+    label: str
+    last_active: str | None
+    tool: str | None
+    agents: int
+    context_tokens: int | None
+    loop: CurrentLoop | None
+    totals: Totals
+
+
+class Home(SessionList):
+    """The latest tasks, with what is going on now."""
+
+    running: list[Running]
+    limits: list[LimitRow]
+
+
+def home(space: Workspace) -> Home:
+    """Describe recent and present work."""
+    recent = list_sessions(space, Filters(), _RECENT)
+    return Home(
+        sessions=recent.sessions,
+        count=recent.count,
+        totals=recent.totals,
+        running=list(_running(space)),
+        limits=_limits(space),
+        warnings=recent.warnings,
+    )
+
+
+def _running(space: Workspace) -> Iterator[Running]:
+    now = clock.now()
+    for task in space.sessions.active_tasks(since=now - _QUIET_IN_TOOL):
+        graph, last_active = space.graph(task), space.catalog.last_active(task)
+        top, *below = (graph.nodes[id_] for id_ in graph.caused(task))
+        tools = (tool for node in (top, *below) for tool in graph.own_tools(node.id))
+        latest = max(tools, key=lambda tool: tool.time, default=None)
+        answered = max((step.time for step in spending.calls_of(graph)), default=0)
+        is_waiting = latest is not None and latest.status == PENDING and latest.time >= answered
+        # Only a recorded session says that it has ended.
+        is_open = (
+            top.status == "running" if top.status else last_active > now - _QUIET or is_waiting
+        )
+        if not is_open:
+            continue
+        last = spending.last_call(graph)
+        yield Running(
+            id=task,
+            short_id=short_id(task),
+            source=top.source,
+            label=space.catalog.label(task),
+            last_active=clock.iso(last_active),
+            tool=latest.name if latest and is_waiting else None,
+            agents=sum(not node.hidden and node.ended > now - _QUIET for node in below),
+            context_tokens=spending.prompt_tokens(last) if last else None,
+            loop=current_loop(space, graph),
+            totals=totals(spending.spent(graph)),
+        )
+
+
+def _limits(space: Workspace) -> list[LimitRow]:
+    """Return the latest word on each window of each agent's plan."""
+    reported = [(source, one) for source, some in heard.load().limits.items() for one in some]
+    for node in space.sessions.latest_of_each_source(_SESSIONS_WITH_LIMITS):
+        source = space.catalog.nodes[node].source
+        reported += ((source, one) for log in space.catalog.logs(node) for one in log.limits)
+    latest: dict[tuple[str, int], PlanLimit] = {}
+    for source, limit in sorted(reported, key=lambda entry: entry[1].time):
+        latest[source, limit.window_minutes] = limit
+    return [limit_row(source, latest[source, window]) for source, window in sorted(latest)]

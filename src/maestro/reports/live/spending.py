@@ -1,0 +1,73 @@
+"""What a running task has cost, and what its next call will."""
+
+from msgspec import structs
+
+from maestro import pricing
+from maestro.graph.task_graph import Graph
+from maestro.index import bills, sums
+from maestro.model import Step, Tally
+from maestro.reports.live import heard
+
+
+def calls_of(graph: Graph) -> list[Step]:
+    """Return the calls of a session and its sub-agents, without those that a fork took over."""
+    return [step for node in graph.caused(graph.root) for step in graph.own_steps(node)]
+
+
+def spent(graph: Graph, agents_own: int | None = None) -> Tally:
+    """Add up a session's calls. Those with no price are given what the agent's own figure leaves.
+
+    Args:
+        graph: The session. Its calls with no price may be changed.
+        agents_own: The agent's figure for it. By default the last that a status line was told.
+    """
+    calls = calls_of(graph)
+    if unpriced := [step for step in calls if step.cost is None]:
+        if agents_own:
+            heard.keep_cost(graph.root, agents_own)
+        whole = agents_own or heard.load().costs.get(graph.root, 0)
+        if (rest := whole - sum(step.cost or 0 for step in calls)) > 0:
+            bills.divide(rest, unpriced)
+    tools = (tool for node in graph.caused(graph.root) for tool in graph.own_tools(node))
+    return sums.tally(calls, tools)
+
+
+def last_call(graph: Graph) -> Step | None:
+    """Return the latest call of the session's own conversation."""
+    return next((step for step in reversed(graph.own_steps(graph.root)) if not step.aside), None)
+
+
+def prompt_tokens(step: Step) -> int:
+    """Return the size of a call's context."""
+    return step.input + step.cache_read + step.cache_write
+
+
+class Resending:
+    """The cost of sending a context again, on the terms of an earlier call."""
+
+    def __init__(self, earlier: Step) -> None:
+        self._earlier = earlier
+        self._card = pricing.PriceBook().card(earlier.model) if earlier.basis == "list" else None
+
+    def from_cache(self, tokens: int) -> int | None:
+        """Return what it costs to read some tokens from the cache."""
+        return self._cost(cache_read=tokens)
+
+    def uncached(self, tokens: int) -> int | None:
+        """Return what it costs to send them where there is no cache."""
+        return self._cost(input=tokens)
+
+    def into_cache(self, tokens: int, for_an_hour: bool) -> int | None:
+        """Return what it costs to write them to the cache."""
+        return self._cost(cache_write=tokens, cache_write_1h=tokens if for_an_hour else 0)
+
+    def _cost(self, **tokens: int) -> int | None:
+        earlier = self._earlier
+        blank = Step(key="", node="", time=earlier.time, model=earlier.model)
+        call = structs.replace(blank, tier=earlier.tier, region=earlier.region, **tokens)
+        if self._card:
+            self._card.price([call])
+            return call.cost
+        if earlier.cost is None:
+            return None
+        return earlier.cost * bills.weight_of(call) // bills.weight_of(earlier)

@@ -1,0 +1,144 @@
+"""The figures of the status line."""
+
+import os
+from collections.abc import Iterable
+
+from msgspec import Struct, field
+
+from maestro import clock
+from maestro.errors import TargetError
+from maestro.graph import workspace
+from maestro.graph.filters import Filters
+from maestro.graph.task_graph import Graph
+from maestro.graph.totals import Totals, dollars, totals
+from maestro.graph.workspace import Workspace
+from maestro.index import sums
+from maestro.model import PlanLimit, Report, Step, Tally
+from maestro.reports.live import heard, spending
+from maestro.reports.live.looping import CurrentLoop, current_loop
+from maestro.sources.integration import AgentStatus
+
+_SHORT_LIFETIME = 5 * 60_000
+
+
+class LimitRow(Struct):
+    """The use of one allowance of an agent's plan, as of ``time``."""
+
+    source: str
+    window_minutes: int
+    used_percent: float
+    resets_at: str | None
+    time: str | None
+
+
+class Status(Report):
+    """Where a session stands. What is not known is None.
+
+    Attributes:
+        task: Its calls and its sub-agents'.
+        today: The calls of all agents since midnight.
+        today_is_whole: False until there is an index, when ``today`` has this task's alone.
+        next_call_usd: What each further call pays to send the context again.
+        cache_loss_usd: What the next call pays on top of that, once the cache has expired.
+    """
+
+    task: Totals
+    today: Totals
+    today_is_whole: bool
+    session: str | None = None
+    context_tokens: int | None = None
+    context_percent: float | None = None
+    next_call_usd: float | None = None
+    cache_expires: str | None = None
+    cache_loss_usd: float | None = None
+    limits: list[LimitRow] = field(default_factory=list)
+    loop: CurrentLoop | None = None
+
+
+def status(source: str, told: AgentStatus) -> Status:
+    """Work out a session's status without waiting for a lock or a scan.
+
+    Args:
+        source: The agent's name.
+        told: What it gave its status line.
+    """
+    if told.limits:
+        heard.keep_limits(source, list(told.limits))
+    today = Filters.parse(since="today")
+    report = _of_task(told, today) or Status(totals(sums.ZERO), totals(sums.ZERO), False)
+    if not report.session:
+        others = workspace.ask_as_it_is(lambda space: _spent_by_others(space, today, ()))
+        report.today, report.today_is_whole = totals(others or sums.ZERO), others is not None
+    report.context_tokens = told.context_tokens or report.context_tokens
+    report.context_percent = told.context_percent
+    report.limits = [limit_row(source, limit) for limit in told.limits]
+    return report
+
+
+def limit_row(source: str, limit: PlanLimit) -> LimitRow:
+    """Present a limit."""
+    return LimitRow(
+        source=source,
+        window_minutes=limit.window_minutes,
+        used_percent=limit.used_percent,
+        resets_at=clock.iso(limit.resets_at),
+        time=clock.iso(limit.time),
+    )
+
+
+def _of_task(told: AgentStatus, today: Filters) -> Status | None:
+    """Return None for a session that has not logged anything yet."""
+
+    def question(space: Workspace) -> Status:
+        graph = space.graph(told.log)
+        task, nodes = spending.spent(graph, told.cost), graph.caused(graph.root)
+        own = sums.tally(step for step in spending.calls_of(graph) if today.covers(step.time))
+        others: Tally | None
+        if space.index.is_stored:
+            others = _spent_by_others(space, today, nodes)
+        else:
+            others = workspace.ask_as_it_is(lambda stored: _spent_by_others(stored, today, nodes))
+        report = Status(
+            task=totals(task),
+            today=totals(sums.add([own, others or sums.ZERO])),
+            today_is_whole=others is not None,
+            session=graph.root,
+            loop=current_loop(space, graph),
+            warnings=space.problems,
+        )
+        if last := spending.last_call(graph):
+            _add_context(report, graph, last, told)
+        return report
+
+    try:
+        return workspace.ask_at_once(question, told.log) if os.path.isfile(told.log) else None
+    except TargetError:
+        return None
+
+
+def _spent_by_others(space: Workspace, period: Filters, task: Iterable[str]) -> Tally:
+    buckets = space.store.buckets(period.since, period.until, ("node",), sums.Days(None))
+    own = set(task)
+    return sums.add([sums.ZERO, *(bucket.tally for bucket in buckets if bucket.node not in own)])
+
+
+def _add_context(report: Status, graph: Graph, last: Step, told: AgentStatus) -> None:
+    """Fill in the size of the context, and what sending it again costs with and without a cache."""
+    tokens = report.context_tokens = told.context_tokens or spending.prompt_tokens(last)
+    resending = spending.Resending(last)
+    is_cached = bool(last.cache_read or last.cache_write or told.cache_expires)
+    report.next_call_usd = dollars(
+        (resending.from_cache if is_cached else resending.uncached)(tokens)
+    )
+    expires, is_long = told.cache_expires, told.cache_is_long
+    writes = [step for step in graph.own_steps(graph.root) if step.cache_write and not step.aside]
+    if not expires and writes and is_cached:
+        is_long = bool(writes[-1].cache_write_1h)
+        expires = last.time + (clock.HOUR if is_long else _SHORT_LIFETIME)
+    if not expires:
+        return
+    report.cache_expires = clock.iso(expires)
+    lost = told.tokens_if_cold or tokens
+    cold, warm = resending.into_cache(lost, is_long), resending.from_cache(lost)
+    if cold is not None and warm is not None:
+        report.cache_loss_usd = dollars(cold - warm)

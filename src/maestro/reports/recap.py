@@ -1,0 +1,227 @@
+"""Where some tasks stand: for a stand-up, or for handing one to another agent."""
+
+import shlex
+from collections import Counter
+
+from msgspec import Struct
+
+from maestro import clock, paths, sources
+from maestro.graph.filters import Filters
+from maestro.graph.task_graph import Graph
+from maestro.graph.totals import Totals
+from maestro.graph.transcript import Transcripts
+from maestro.graph.workspace import Workspace
+from maestro.index import sums
+from maestro.model import Node, Notice, Report
+from maestro.reports.commits.of_task import delivered_by
+from maestro.reports.delivered import TaskCommit, TaskPullRequest
+from maestro.reports.failures import incidents
+from maestro.reports.sessions import SessionRow, list_sessions, session_row
+from maestro.reports.task_requests import task_requests
+
+TASKS = 20  # unless the user gives a number
+
+
+class OpenFailure(Struct):
+    """A failure that a task did not get past. ``session`` and ``step`` open the last time."""
+
+    cause: str
+    example: str
+    count: int
+    session: str
+    step: str
+
+
+class Asked(Struct):
+    """A request, and what it set off."""
+
+    time: str | None
+    text: str
+    cost_usd: float | None
+
+
+class TaskRecap(Struct):
+    """One task, as far as it lies in the period.
+
+    Attributes:
+        last_word: The agent's latest recap if ``is_recap``, else its latest reply.
+        files: Those that it changed, the most edited first, from its folder.
+        failures: The latest first.
+        resume: The shell command that resumes it.
+    """
+
+    session: SessionRow
+    requests: list[Asked]
+    last_word: str | None
+    is_recap: bool
+    files: list[str]
+    commits: list[TaskCommit]
+    pull_requests: list[TaskPullRequest]
+    failures: list[OpenFailure]
+    resume: str | None
+
+
+class Recap(Report):
+    """Tasks, the latest first. ``count`` and ``totals`` ignore the limit."""
+
+    tasks: list[TaskRecap]
+    count: int
+    totals: Totals
+    since: str | None
+    until: str | None
+    markdown: str = ""  # for whoever draws it to fill in
+
+
+def recap(space: Workspace, target: str | None, filters: Filters, limit: int = TASKS) -> Recap:
+    """Sum up one task, or with filters and no target all that pass them.
+
+    Args:
+        space: Where to look.
+        target: The task. With no filters, None stands for the latest.
+        filters: The period, project and source.
+        limit: The most tasks to describe, or 0 for all.
+
+    Raises:
+        TargetError: The target names nothing, or more than one thing.
+    """
+    warnings: list[Notice] = []
+    if target is None and (filters.by_time or filters.by_node):
+        listed = list_sessions(space, filters, limit)
+        tasks = [_task(space, row.id, filters, warnings, row) for row in listed.sessions]
+        count, whole = listed.count, listed.totals
+    else:
+        tasks = [_task(space, space.resolve(target), filters, warnings)]
+        count, whole = 1, tasks[0].session.totals
+    return Recap(
+        tasks=tasks,
+        count=count,
+        totals=whole,
+        since=clock.iso(filters.since),
+        until=None if filters.until == Filters().until else clock.iso(filters.until),
+        warnings=list(dict.fromkeys([*space.problems, *warnings])),
+    )
+
+
+def _task(
+    space: Workspace,
+    id_: str,
+    period: Filters,
+    warnings: list[Notice],
+    row: SessionRow | None = None,
+) -> TaskRecap:
+    graph = space.graph(id_)
+    delivered = delivered_by(space, id_)
+    requests = [
+        request
+        for request in task_requests(space, graph, delivered)
+        if _overlaps(period, clock.parse(request.time), request.seconds)
+    ]
+    times = {request.time for request in requests}
+    texts = Transcripts(space, graph)
+    agent = _agent_session(graph)
+    last_word, is_recap = _last_word(
+        texts, agent.id if agent and _is_recording(graph) else id_, period
+    )
+    warnings += [*texts.warnings, *([] if row else graph.warnings())]
+    return TaskRecap(
+        session=row or _row(space, graph, period),
+        requests=[Asked(one.time, one.text, one.totals.cost_usd) for one in requests if one.text],
+        last_word=last_word,
+        is_recap=is_recap,
+        files=_files(graph, period),
+        commits=[one for one in delivered.commits if period.covers(clock.parse(one.time))],
+        pull_requests=[
+            one for one in delivered.pull_requests if one.request_time in {None, *times}
+        ],
+        failures=_open_failures(space, graph, period),
+        resume=_resume(graph, agent) if agent else None,
+    )
+
+
+def _overlaps(period: Filters, start: int, seconds: int) -> bool:
+    return start < period.until and start + 1000 * seconds >= period.since
+
+
+def _is_recording(graph: Graph) -> bool:
+    return not sources.traits(graph.nodes[graph.root].source).is_agent
+
+
+def _row(space: Workspace, graph: Graph, period: Filters) -> SessionRow:
+    top, *below = nodes = [graph.nodes[id_] for id_ in graph.caused(graph.root)]
+    steps = (
+        step for node in nodes for step in graph.own_steps(node.id) if period.covers(step.time)
+    )
+    tools = (
+        tool for node in nodes for tool in graph.own_tools(node.id) if period.covers(tool.time)
+    )
+    return session_row(
+        space,
+        top,
+        last_active=max(node.ended for node in nodes),
+        agents=sum(not node.hidden for node in below),
+        tally=sums.tally(steps, tools),
+    )
+
+
+def _last_word(texts: Transcripts, node: str, period: Filters) -> tuple[str | None, bool]:
+    """Return the agent's latest recap, unless it has replied since; and which of the two it is."""
+    for moment in reversed(texts.raw(node)):
+        said = moment.recap or moment.response
+        if said.strip() and moment.time < period.until:
+            return texts.redactor.text(said), bool(moment.recap)
+    return None, False
+
+
+def _files(graph: Graph, period: Filters) -> list[str]:
+    own, folder = set(graph.caused(graph.root)), graph.nodes[graph.root].project
+    changes = (one for one in graph.changes() if one.node in own and period.covers(one.time))
+    edits = Counter(change.path for change in changes)
+    inside = (f"{folder}/", f"{folder}\\") if folder else ()
+    return [
+        path[len(folder) + 1 :] if path.startswith(inside) else path
+        for path, _ in edits.most_common()
+    ]
+
+
+def _open_failures(space: Workspace, graph: Graph, period: Filters) -> list[OpenFailure]:
+    latest: dict[str, OpenFailure] = {}
+    for node, incident, got_past in incidents(space, graph.caused(graph.root)):
+        if not period.covers(incident.time):
+            continue
+        earlier = latest.pop(incident.cause, None)
+        if got_past is False:
+            # A loop's calls are incidents by themselves too.
+            count = (earlier.count if earlier else 0) + (incident.kind != "loop")
+            latest[incident.cause] = OpenFailure(
+                cause=incident.cause,
+                example=incident.example,
+                count=max(count, 1),
+                session=node,
+                step=incident.step,
+            )
+    return list(reversed(latest.values()))
+
+
+def _agent_session(graph: Graph) -> Node | None:
+    """Return the agent's session that the root belongs to, or the latest that a recording ran."""
+    catalog = graph.catalog
+    candidates = (graph.nodes[id_] for id_ in graph.caused(graph.root))
+    of_agents = [node for node in candidates if sources.traits(node.source).is_agent]
+    node = max(of_agents, key=lambda one: one.ended, default=None)
+    while node and (caller := catalog.callers.get(node.id)):
+        if catalog.nodes[caller.start].source != node.source:
+            break
+        node = catalog.nodes[caller.start]
+    return node
+
+
+def _resume(graph: Graph, node: Node) -> str | None:
+    """Return the command that resumes a session in its folder, if the agent still has its log."""
+    template = sources.traits(node.source).resume
+    logs = graph.catalog.logs(node.id)
+    is_there = any(log.present and log.source == node.source for log in logs)
+    if not template or not is_there or node.id.startswith("-"):
+        return None
+    command = template.format(id=shlex.quote(node.id))
+    folder = paths.printable(node.project)
+    return f"cd {shlex.quote(folder)} && {command}" if folder else command

@@ -1,0 +1,107 @@
+"""The shape of hooks and status lines that several agents have in common."""
+
+import math
+import os
+import shlex
+from typing import Any
+
+import msgspec
+
+from maestro.sources.integration import Feature, HookCall, HookReply, Payload, Setting, Wiring
+
+BEFORE_REQUEST = "UserPromptSubmit"
+BEFORE_TOOL = "PreToolUse"
+SESSION_END = "SessionEnd"
+TIMEOUT_SECONDS = 30
+_BLOCKS = 2  # as an exit status
+_LARGEST = 1e11  # of any count, cost or time in seconds that an agent can mean
+
+
+def value_at(payload: Payload, *keys: str) -> Any:
+    """Return what lies below some keys, or None."""
+    found: Any = payload
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else None
+    return found
+
+
+def number_at(payload: Payload, *keys: str) -> float | None:
+    """Return the plausible number that lies below some keys, or None."""
+    found = value_at(payload, *keys)
+    return found if type(found) in (int, float) and 0 <= found < _LARGEST else None
+
+
+def count_at(payload: Payload, *keys: str) -> int | None:
+    """Return the number below some keys as a whole one, or None."""
+    found = number_at(payload, *keys)
+    return None if found is None else math.floor(found)
+
+
+def log_in(payload: Payload) -> str:
+    """Return the path of the log that a payload names, or nothing."""
+    path = payload.get("transcript_path")
+    return os.path.expanduser(path) if isinstance(path, str) else ""
+
+
+def call_in(
+    payload: Payload, request_event: str = BEFORE_REQUEST, tool_event: str = BEFORE_TOOL
+) -> HookCall | None:
+    """Read a hook's input, given the agent's names for the two events."""
+    event = payload.get("hook_event_name")
+    if event not in (request_event, tool_event):
+        return None
+    return HookCall(log_in(payload), before_tool=event == tool_event)
+
+
+def printing(answer: dict[str, Any]) -> HookReply:
+    """Return a reply in JSON."""
+    return HookReply(stdout=msgspec.json.encode(answer).decode())
+
+
+def blocking(reason: str) -> HookReply:
+    """Return the reply that keeps a request from the model."""
+    return HookReply(stderr=reason, status=_BLOCKS)
+
+
+def denial(reason: str) -> dict[str, Any]:
+    """Return the part of a reply that refuses one tool call."""
+    decision = {
+        "hookEventName": BEFORE_TOOL,
+        "permissionDecision": "deny",
+        "permissionDecisionReason": reason,
+    }
+    return {"hookSpecificOutput": decision}
+
+
+def stopping(call: HookCall, reason: str) -> HookReply:
+    """Return the reply that ends the turn. After a denial alone, the model would go on."""
+    if not call.before_tool:
+        return blocking(reason)
+    return printing({"continue": False, "stopReason": reason, **denial(reason)})
+
+
+def shell_command(wiring: Wiring, feature: Feature) -> dict[str, Any]:
+    """Return the setting that has a shell start a feature."""
+    return {"type": "command", "command": shlex.join(wiring.commands[feature])}
+
+
+def mcp_server(wiring: Wiring) -> dict[str, Any]:
+    """Return the setting that starts the MCP server."""
+    program, *arguments = wiring.commands[Feature.MCP]
+    return {"command": program, "args": arguments}
+
+
+def hook_settings(
+    file: str, wiring: Wiring, events: dict[str, Feature], timeout: int
+) -> list[Setting]:
+    """Return a hook for each event, with a timeout in the agent's own unit."""
+    return [
+        Setting(
+            feature=feature,
+            file=file,
+            keys=("hooks", event),
+            value=shell_command(wiring, feature) | {"timeout": timeout},
+            within="hooks",
+        )
+        for event, feature in events.items()
+    ]

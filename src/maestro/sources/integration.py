@@ -1,0 +1,124 @@
+"""The optional part of a source: how Maestro works inside the running agent.
+
+A source that has it returns an ``Integration`` from a method ``integration()``.
+"""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from maestro.model import PlanLimit
+from maestro.sources import registry
+from maestro.sources.api import Environment
+
+Payload = dict[str, Any]  # the JSON object that an agent gives a command on its standard input
+
+
+class AgentStatus(NamedTuple):
+    """What an agent tells its status line. What it does not tell is None, or 0 for a time.
+
+    Attributes:
+        log: The path of the session's log, which need not exist yet.
+        cost: The agent's own figure for the session, in nanodollars.
+        context_tokens: The size of the last prompt.
+        context_percent: How full the context is.
+        cache_expires: When the cached prompt is dropped.
+        cache_is_long: Whether it is written for an hour.
+        tokens_if_cold: How much is written again once it has been dropped.
+        limits: How much of a subscription's allowances is used.
+    """
+
+    log: str
+    cost: int | None = None
+    context_tokens: int | None = None
+    context_percent: float | None = None
+    cache_expires: int = 0
+    cache_is_long: bool = False
+    tokens_if_cold: int | None = None
+    limits: tuple[PlanLimit, ...] = ()
+
+
+class HookCall(NamedTuple):
+    """An agent that is about to run a tool, or else to start on a request."""
+
+    log: str
+    before_tool: bool
+
+
+class HookReply(NamedTuple):
+    """What a hook prints, and its exit status."""
+
+    stdout: str = ""
+    stderr: str = ""
+    status: int = 0
+
+
+class Feature(StrEnum):
+    """What ``connect`` can set up. Each value is the command that does it."""
+
+    MCP = "mcp"
+    ARCHIVE = "archive"
+    STATUS_LINE = "statusline"
+    GUARD = "guard"
+
+
+class Wiring(NamedTuple):
+    """What an agent's settings are to start.
+
+    Attributes:
+        commands: The program and its arguments, for each feature.
+        variables: The environment variables that Maestro reads.
+    """
+
+    commands: dict[Feature, list[str]]
+    variables: list[str]
+
+
+class Setting(NamedTuple):
+    """One object in a JSON or TOML file that makes an agent start Maestro.
+
+    Attributes:
+        feature: What it is for.
+        file: The absolute path.
+        keys: Where in the file it goes.
+        value: It has ``command``, and ``args`` if that is only the program.
+        within: If the keys lead to a list of groups, the key of the list in each group.
+    """
+
+    feature: Feature
+    file: str
+    keys: tuple[str, ...]
+    value: dict[str, Any]
+    within: str = ""
+
+
+class Integration:
+    """An agent's protocols and settings. An agent overrides what it has.
+
+    Attributes:
+        remarks: What a user should know of a feature in this agent, or why it has none.
+    """
+
+    def __init__(self) -> None:
+        self.remarks: dict[Feature, str] = {}
+
+    def status(self, payload: Payload, env: Environment) -> AgentStatus | None:
+        """Read the input of a status line, or return None if it is not this agent's."""
+        return None
+
+    def hook(self, payload: Payload) -> HookCall | None:
+        """Read the input of a hook, or return None if it is no event at which to stop."""
+        return None
+
+    def stop(self, call: HookCall, reason: str) -> HookReply:
+        """Return the reply that stops the agent, and shows the user why."""
+        return HookReply()
+
+    def settings(self, wiring: Wiring, env: Environment) -> list[Setting]:
+        """Return the settings for every feature that the agent supports."""
+        return []
+
+
+def of(name: str) -> Integration:
+    """Return a source's integration, which supports nothing if the source has none."""
+    load = getattr(registry.installed().get(name), "integration", Integration)
+    return load()

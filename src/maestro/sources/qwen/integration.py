@@ -1,0 +1,63 @@
+"""Qwen Code's status line, hooks and settings."""
+
+import glob
+import os
+
+from maestro.sources.api import Environment
+from maestro.sources.formats import finding, hooks
+from maestro.sources.integration import (
+    AgentStatus,
+    Feature,
+    HookCall,
+    HookReply,
+    Integration,
+    Payload,
+    Setting,
+    Wiring,
+)
+from maestro.sources.qwen import SOURCE
+
+_EVENTS = {
+    hooks.SESSION_END: Feature.ARCHIVE,
+    hooks.BEFORE_REQUEST: Feature.GUARD,
+    hooks.BEFORE_TOOL: Feature.GUARD,
+}
+_TIMEOUT_MILLISECONDS = 1000 * hooks.TIMEOUT_SECONDS
+
+
+class QwenIntegration(Integration):
+    """Qwen Code has every feature."""
+
+    def status(self, payload: Payload, env: Environment) -> AgentStatus | None:
+        """Read the input of the status line, which names the session and not its log."""
+        session = payload.get("session_id")
+        if not isinstance(session, str):
+            return None
+        name = glob.escape(f"{os.path.basename(session)}.jsonl")
+        patterns = (
+            os.path.join(glob.escape(root), "*", "chats", name) for root in SOURCE.roots(env)
+        )
+        return AgentStatus(
+            log=next((path for pattern in patterns for path in glob.glob(pattern)), ""),
+            context_tokens=hooks.count_at(payload, "context_window", "current_usage"),
+            context_percent=hooks.number_at(payload, "context_window", "used_percentage"),
+        )
+
+    def hook(self, payload: Payload) -> HookCall | None:
+        """Read the input of a hook."""
+        return hooks.call_in(payload)
+
+    def stop(self, call: HookCall, reason: str) -> HookReply:
+        """Return the reply that ends the turn."""
+        return hooks.stopping(call, reason)
+
+    def settings(self, wiring: Wiring, env: Environment) -> list[Setting]:
+        """Return the user's settings."""
+        home = finding.folders(env, SOURCE.traits.variable, "~/.qwen")[0]
+        file = os.path.join(home, "settings.json")
+        line = hooks.shell_command(wiring, Feature.STATUS_LINE)
+        return [
+            Setting(Feature.MCP, file, ("mcpServers", "maestro"), hooks.mcp_server(wiring)),
+            Setting(Feature.STATUS_LINE, file, ("ui", "statusLine"), line),
+            *hooks.hook_settings(file, wiring, _EVENTS, _TIMEOUT_MILLISECONDS),
+        ]
