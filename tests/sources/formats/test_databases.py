@@ -97,6 +97,21 @@ def test_a_locked_database_is_a_warning_and_loses_nothing(agent, cli):
     assert cli.warnings() == ""
 
 
+def test_a_lock_is_waited_for_once_and_not_for_each_session(agent, cli, monkeypatch):
+    cli.totals()
+    agent.executescript("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE")
+    connect, waits = sqlite3.connect, []
+
+    def noting(address, **options):
+        if "opencode.db" in str(address):
+            waits.append(bool(options["timeout"]))
+        return connect(address, **options)
+
+    monkeypatch.setattr(sqlite3, "connect", noting)
+    assert "locked" in cli.warnings("search", "kiln")
+    assert waits[0] and len(waits) > 2 and not any(waits[1:])
+
+
 @pytest.mark.parametrize("place", [f"{opencode.FOLDER}/opencode-beta.db", goose.PATH])
 def test_a_damaged_or_unknown_database_is_a_warning_that_names_it(home, path, cli, place):
     (other := home / place).parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """Agents' SQLite databases, read while the agent writes to them. A unit is one session."""
 
 import contextlib
+import math
 import os
 import sqlite3
 import time
@@ -22,6 +23,7 @@ Lister = Callable[[sqlite3.Connection], Iterable[tuple[Any, ...]]]
 
 _LISTING_VERSION = 1
 _PATIENCE_SECONDS = 0.5
+_LOCK_REMEMBERED_SECONDS = 5  # so that a lock is not waited for again with each session
 _BYTES_PER_MESSAGE = 4000  # only to share out work
 _SETTLING_NANOSECONDS = 2 * 10**9  # a file's time may not show a write that follows within this
 _WAL_FLAG = slice(18, 20)  # in the file's header, these bytes are 2 for write-ahead logging
@@ -42,6 +44,7 @@ class _Connection(NamedTuple):
 
 # While connections are reused: those that are open, by the path and stamp of their file.
 _kept: ContextVar[dict[tuple[str, str], _Connection] | None] = ContextVar("kept", default=None)
+_found_locked: dict[str, float] = {}  # when each database last was
 
 
 @contextlib.contextmanager
@@ -77,6 +80,10 @@ def opened(path: str) -> Iterator[sqlite3.Connection]:
             db.execute("BEGIN")
             yield db
     except sqlite3.Error as error:
+        if _is_lock(error):
+            _found_locked[path] = time.monotonic()
+            for key in [key for key in kept if key[0] == path]:  # they would wait again
+                kept.pop(key).db.close()
         raise MaestroError(_explain(error)) from None
     if takes_no_locks and paths.stamp(path) != stamp:
         raise MaestroError("the database changed while it was read; the next command tries again")
@@ -87,9 +94,19 @@ def _connect(path: str) -> _Connection:
 
     at_rest = _is_at_rest(path)
     address = Path(path).as_uri() + ("?immutable=1" if at_rest else "?mode=ro")
-    db = sqlite3.connect(address, uri=True, timeout=_PATIENCE_SECONDS, isolation_level=None)
+    db = sqlite3.connect(address, uri=True, timeout=_patience(path), isolation_level=None)
     db.text_factory = lambda data: data.decode(errors="replace")
     return _Connection(db, takes_no_locks=at_rest)
+
+
+def _patience(path: str) -> float:
+    """Return the seconds to wait for a lock: none, if that has just been in vain."""
+    since_locked = time.monotonic() - _found_locked.get(path, -math.inf)
+    return 0 if since_locked < _LOCK_REMEMBERED_SECONDS else _PATIENCE_SECONDS
+
+
+def _is_lock(error: sqlite3.Error) -> bool:
+    return "locked" in str(error)
 
 
 def _is_at_rest(path: str) -> bool:
@@ -104,7 +121,7 @@ def _is_at_rest(path: str) -> bool:
 
 
 def _explain(error: sqlite3.Error) -> str:
-    if "locked" in str(error):
+    if _is_lock(error):
         return "the database is locked; the next command tries again"
     if str(error).startswith("no such "):
         return f"the database has an unknown layout ({error})"
