@@ -123,3 +123,12 @@ def test_pages_give_each_hit_once(home, cli):
     assert [hit for page in pages for hit in page] == snippets(cli, "walrus", "--limit", 0)
     assert sum(map(len, pages)) == 450
     assert "21 to 40 of 450 hits; --offset 40" in cli("search", "walrus", "--offset", 20)
+
+
+@pytest.mark.parametrize("archived", [False, True])
+def test_finding_nothing_says_which_text_is_gone(home, cli, archived):
+    log = Claude(home).prompt("Go").reply("Quartz").save()
+    cli("archive" if archived else "usage")
+    log.path.unlink()
+    assert ("1 deleted log" in cli.warnings("search", "granite")) != archived
+    assert not cli.warnings("search", "granite", "--source", "codex")

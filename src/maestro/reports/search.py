@@ -14,7 +14,7 @@ from maestro.graph.workspace import Workspace
 from maestro.index import words
 from maestro.index.text import TextIndex
 from maestro.index.words import Passage, Query
-from maestro.model import Report
+from maestro.model import Node, Notice, Report
 from maestro.reports.snippets import Highlighter
 
 RANKED = 10_000  # of more matches than this, the newest are ranked
@@ -101,8 +101,24 @@ def search(
         count=min(found.matches, RANKED),
         more=found.matches > RANKED,
         offset=offset,
-        warnings=list(space.problems),
+        warnings=[*space.problems, *([] if found.matches else _logs_not_searched(space, filters))],
     )
+
+
+def _logs_not_searched(space: Workspace, filters: Filters) -> list[Notice]:
+    """Warn of the logs whose text is gone. This loads each, so it is for when nothing is found."""
+    admits = space.admits(filters)
+
+    def is_lost(node: Node) -> bool:
+        is_wanted = admits(node) and not node.absent and node.ended >= filters.since
+        return is_wanted and not any(file in space.units for file in space.catalog.files[node.id])
+
+    deleted = space.index.outlines(but_for=space.units).values()
+    lost = sum(any(map(is_lost, outline.nodes)) for outline in deleted)
+    if not lost:
+        return []
+    some = "1 deleted log was" if lost == 1 else f"{lost:,} deleted logs were"
+    return [Notice(f"{some} not archived, so only prompts and titles could be searched there")]
 
 
 def _find(texts: TextIndex, query: Query, start: int, end: int) -> _Found:
