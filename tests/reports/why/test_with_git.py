@@ -140,3 +140,27 @@ def test_it_can_keep_to_some_sessions(home, repo):
         (["Ours"], ours.id),
         ([], None),
     ]
+
+
+def test_a_block_that_returns_from_a_stash_brings_its_filler_along(home, repo, cli):
+    typed, block = code("typed"), "if (cart.isEmpty()) {\n  return noItems;\n}\n\n"
+    repo.commit("By hand", START - 60, {"cart.js": typed})
+    Claude(home, repo.folder).prompt("Guard").edit("cart.js", typed, block + typed, typed).save()
+    log = Claude(home, repo.folder, time=START + 100).prompt("While stashed")
+    log.edit("cart.js", typed, typed + code("more", 1), typed).save()
+    repo.commit("Both", LATER, {"cart.js": block + typed + code("more", 1)})
+    assert origins(cli, "cart.js:1-5") == [*[("likely", "Guard")] * 4, ("none",)]
+    assert origins(cli, "cart.js:4") == [("likely", "Guard")]
+
+
+@pytest.mark.parametrize(
+    ("was_committed", "origin"), [(True, ("likely", "Both")), (False, ("none",))]
+)
+def test_a_blank_that_git_calls_new_and_the_edit_kept(home, repo, cli, was_committed, origin):
+    first, second, third, fourth = (code(name, 1) for name in ("one", "two", "three", "four"))
+    if was_committed:  # with the blank in another place, so that git sees it come and go
+        repo.commit("By hand", START - 60, {"cart.py": "\n" + code("typed") + first})
+    patch = f"*** Update File: cart.py\n@@\n-{first}+{third} \n-{second}+{fourth}"
+    Codex(home, repo.folder).prompt("Both").patch(patch.rstrip()).save()
+    repo.commit("Reword", LATER, {"cart.py": code("typed") + third + "\n" + fourth})
+    assert origins(cli, "cart.py:7-9") == [("exact", "Both"), origin, ("exact", "Both")]

@@ -12,11 +12,14 @@ from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from maestro.model import FileChange
 from maestro.reports.why.align import is_telling
 from maestro.reports.why.candidates import COPIED_WITHIN, Candidates, Kinship
 from maestro.reports.why.history import History
 from maestro.reports.why.lines import Line, distinctive_among
+from maestro.reports.why.repeats import writers_of_repeats
 from maestro.reports.why.replay import Replay
 from maestro.reports.why.versions import FileVersion
 
@@ -153,6 +156,8 @@ class Claims:
             if likeness := self._likeness(witness, state, version):
                 accepted = True
                 lines = state.recognise(version.lines)
+                for place, edit in list(writers_of_repeats(version, lines, witness.history)):
+                    lines[place] = replace(lines[place], edit=edit, sure=False)
                 for now, then in version.places.items():
                     self._enter(now, _claim(lines[then], witness, version, likeness))
         return accepted

@@ -13,6 +13,7 @@ from maestro.reports.why.history import FOREVER
 from maestro.reports.why.lines import Line, lines_of, split
 
 MAX_FILE = 16 << 20
+REACH = 4  # how far away a line can be whose writer may have written a repeated one too
 _CLOCK_SLACK = 2000  # git keeps whole seconds
 
 
@@ -29,9 +30,16 @@ class FileVersion:
     """
 
     def __init__(
-        self, commit: blame.Version | None, places: dict[int, int], texts: list[str], saved: int = 0
+        self,
+        commit: blame.Version | None,
+        places: dict[int, int],
+        texts: list[str],
+        *,
+        saved: int = 0,
+        earlier: bytes | None = None,
     ) -> None:
         self.commit, self.places, self.texts = commit, places, texts
+        self._earlier = earlier or b""
         self.time, self.deadlines = saved, [FOREVER]
         if commit:
             times = {min(commit.authored, commit.committed), commit.committed}
@@ -45,8 +53,14 @@ class FileVersion:
 
     @cached_property
     def wanted_keys(self) -> set[str]:
-        """Return the lines that it brought in, as they are compared."""
-        return {key_of(self.texts[then]) for then in self.places.values()}
+        """Return the lines that it brought in and those within reach, as they are compared."""
+        near = {then + step for then in self.places.values() for step in range(-REACH, REACH + 1)}
+        return {key_of(self.texts[place]) for place in near if 0 <= place < len(self.texts)}
+
+    @cached_property
+    def earlier_keys(self) -> set[str]:
+        """Return the lines of the file in the commit before. They are not redacted."""
+        return set(map(key_of, split(self._earlier.decode(errors="replace"))))
 
 
 def masked(path: str, text: str) -> str:
@@ -82,19 +96,20 @@ def versions(path: str, texts: list[str], wanted: range) -> list[FileVersion]:
     if uncommitted:
         places = {place: place for place in uncommitted}
         saved = os.stat(path).st_mtime_ns // 1_000_000 + _CLOCK_SLACK
-        found.append(FileVersion(None, places, texts, saved))
+        found.append(FileVersion(None, places, texts, saved=saved))
     return found
 
 
 def _committed(path: str, texts: list[str], wanted: range) -> Iterator[FileVersion]:
     if not wanted or not (blamed := blame.blame(path, wanted)):
         return
-    names = [f"{commit.sha}:{commit.path}" for commit in blamed]
+    names = [f"{commit.sha}{parent}:{commit.path}" for commit in blamed for parent in ("", "^")]
     contents = Repository(os.path.dirname(path)).files(names)
-    for (commit, places), content in zip(blamed.items(), contents, strict=True):
+    for commit, places in blamed.items():
+        content, earlier = next(contents), next(contents)
         texts_then = split(masked(path, (content or b"").decode(errors="replace")))
         if all(_is_same(texts[now], texts_then[then : then + 1]) for now, then in places.items()):
-            yield FileVersion(commit, places, texts_then)
+            yield FileVersion(commit, places, texts_then, earlier=earlier)
         else:  # git stores it in another form, as with a filter or another encoding
             yield FileVersion(commit, {now: now for now in places}, texts)
 
