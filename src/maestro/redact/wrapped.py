@@ -4,12 +4,13 @@ import functools
 import re
 from collections.abc import Iterator
 
-from maestro.redact.rules import KEY_RULES, WORD_START
+from maestro.redact.rules import KEY_RULES
 
 _BREAK = r"(?:\n|\r\n|\\\r?\n)[ \t]*"
 _KEY_START = "|".join(rule.hint for rule in KEY_RULES)
-# A key that reaches the end of its line, or a break in the midst of a key's prefix.
-HINT = rf"(?:{_KEY_START})[\w.-]*{_BREAK}[\w.-]|{WORD_START}[A-Za-z_]{{1,10}}\r?\n[\w-]{{24}}"
+# A key that reaches the end of its line, or a break in the midst of a key's prefix. Counting the
+# prefix's letters here would multiply the states that RE2 builds for all hints together.
+HINT = rf"(?:{_KEY_START})[\w.-]*{_BREAK}[\w.-]|[A-Za-z_]\r?\n[\w-]{{24}}"
 
 # A key changes often between digits, small letters and capitals. A word such as sha256sum does not.
 _CHANGE = r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])"
