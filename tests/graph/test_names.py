@@ -37,3 +37,10 @@ def test_a_session_that_left_no_log_is_named_after_what_did(home, cli):
     labels = sorted(row["label"] for row in cli.json("ws", "list")["sessions"])
     assert labels[:2] == ["Before the fork: Go on", "Go on"]
     assert labels[2].startswith("Review")
+
+
+@pytest.mark.parametrize("heading", ["# Vent the kiln", "## Plan — Vent the kiln"])
+def test_a_plan_is_named_by_its_heading_alone(home, cli, heading):
+    plan = f"Implement the following plan:\r\n\r\n{heading}\r\n\r\nIt is too hot.\r\n\r\n- Drill"
+    Claude(home).prompt(plan).reply().save()
+    assert cli.json("ws", "list")["sessions"][0]["label"] == "Vent the kiln"

@@ -233,3 +233,28 @@ def test_a_failure_whose_log_is_gone_is_still_counted(home, cli):
     log.path.unlink()
     assert [one["count"] for one in found(cli, "tool")] == [1]
     assert "the log is gone" in cli.warnings("failures")
+
+
+def test_one_refusal_is_one_row_whatever_was_refused(home, cli):
+    refusal = "The user doesn't want to proceed with this tool use."
+    log = Claude(home).prompt("Tidy up").bash("rm -r build", refusal, failed=True)
+    log.tool("Write", {"file_path": "/work/shop/a.py"}, refusal, failed=True).save()
+    assert [(one["kind"], one["count"]) for one in cli.json("failures")["failures"]] == [
+        ("declined", 2)
+    ]
+
+
+def test_the_target_is_named_once(home, cli):
+    log = Claude(home).prompt("Tidy up").bash("ls a", "ls: a: No such file", failed=True)
+    log.bash("rm b", "rm: b: Permission denied", failed=True).save()
+    assert cli("failures").count("Tidy up") == 1
+    assert cli("failures", "--all").count("in Tidy up") == 2
+
+
+def test_an_output_that_codex_logged_before_its_call(home, cli):
+    log = Codex(home).prompt("Build")
+    log.tool("exec_command", {"cmd": "make"}, "Exit code: 2\nOutput:\nerror: no kiln")
+    log.rows[-3:] = [log.rows[-1], *log.rows[-3:-1]]
+    log.reply().save()
+    assert cli.totals()["tool_failures"] == 1
+    assert [one["cause"] for one in cli.json("failures")["failures"]] == ["error: no kiln"]

@@ -1,5 +1,6 @@
 import re
 
+from maestro.graph import workspace
 from tests.support.logs import Claude, Codex
 
 
@@ -54,3 +55,27 @@ def test_a_forked_sub_agent_shows_its_own_cost(home, cli):
     parent = Codex(home).prompt("Lead").reply().reply().save()
     parent.replay(spawned=True).prompt("Help").reply().save()
     assert calls_drawn(cli, parent.id) == [3, 1]
+
+
+def test_a_forked_sub_agent_is_shown_without_its_parents_work(home, cli):
+    parent = Claude(home).prompt("Fire it").bash("ls a", "ls: a: No such file", failed=True)
+    child = parent.write("theirs.py", "").prompt("Hand it on").spawn("Glaze it")
+    copies = [row | {"agentId": child.agent, "isSidechain": True} for row in parent.rows]
+    child.rows[:0] = copies
+    parent.join(child.write("mine.py", "").reply()).reply().save()
+    report = cli.json("ws", "show", child.id)
+    assert (report["tools"], report["files"]) == ({"Write": 1}, ["/work/shop/mine.py"])
+    shown = cli("ws", "show", child.id)
+    assert "In all     2 calls" in shown and "Inherited  3 calls" in shown
+    assert "Failed" not in shown
+    child.path.unlink()  # which leaves the prompts that the index holds to be its own
+    steps = cli.json("ws", "timeline", child.id)["breadcrumbs"]
+    assert [step["prompt"] for step in steps if step["prompt"]] == ["Glaze it"]
+    assert workspace.ask(lambda space: len(space.graph(child.id).prompts(child.id))) == 1
+
+
+def test_a_tasks_failures_are_those_of_its_requests(home, cli):
+    log = Claude(home).prompt("Test it").bash("pytest | tail -1", "1 failed in 0.1s")
+    log.bash("ls a", "ls: a: No such file", failed=True).save()
+    shown = cli("ws", "show")
+    assert "Failed     1 failed tool call, 1 masked failure" in shown and "✗ 2" in shown

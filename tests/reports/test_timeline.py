@@ -68,3 +68,18 @@ def test_a_step_shows_both_ends_of_long_output_without_its_header(home, cli):
     shown = cli("ws", "timeline", log.id, "--step", step)
     assert all(part in shown for part in ("first", "error: cold", "last", "Exit status 2"))
     assert "Exit code" not in shown
+
+
+def test_a_failure_that_a_pipe_hid_is_marked(home, cli):
+    log = Claude(home).prompt("Test").bash("pytest | tail", "E   KeyError: 'a'\n1 failed in 0.1s")
+    log.bash("pytest -q | tail", "1 passed in 0.1s").save()
+    shown = cli("ws", "timeline")
+    assert "✗ masked: Bash pytest | tail\n    KeyError: 'a'\n" in shown
+    assert "· Bash pytest -q | tail" in shown
+
+
+def test_a_step_shows_what_the_harness_added_before_it(home, cli):
+    note = {"role": "user", "content": "Skill: how to fire a kiln"}
+    Claude(home).prompt("Fire").row("user", isMeta=True, message=note).reply().save()
+    step = cli.json("profile", "latest")["context"]["points"][0]["step"]
+    assert "25 characters: Skill: how to fire a kiln" in cli("ws", "timeline", "--step", step)

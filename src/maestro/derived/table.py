@@ -57,13 +57,13 @@ class Derivation(NamedTuple):
 
 PASSAGES = "passages"  # its records go into the index of words
 DERIVATIONS = {
-    PASSAGES: Derivation(version=1),
+    PASSAGES: Derivation(version=2),
     "context": Derivation(version=1, outlives_log=True),
     "edits": Derivation(version=1),
     "proposals": Derivation(version=1),
     "written": Derivation(version=1, outlives_log=True),
     "commits_made": Derivation(version=1, outlives_log=True),
-    "failures": Derivation(version=2),
+    "failures": Derivation(version=3),
     "files": Derivation(version=1),
 }
 

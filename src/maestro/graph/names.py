@@ -5,7 +5,7 @@ import re
 from maestro.model import Node
 
 # A request that hands a document over, such as a plan, is named by that document's heading.
-_HEADING = re.compile(r"(?:[^#]{0,80}: )?#{1,2} (?:Plan: )?(.+?)(?: #{1,4} .*)?")
+_HEADING = re.compile(r"(?:[^#]{0,80}: )?#{1,2} (?:Plan ?[:–—-] )?(.+?)(?:\n.*| #{1,4} .*)?")
 _LINK = re.compile(
     r"https?://[\w.-]+/[\w./-]*?([\w.-]+)/(?:-/)?(?:pull|issues|merge_requests)/(\d+)[\w/#=?-]*"
 )
@@ -17,6 +17,6 @@ def name_of(node: Node) -> str:
 
 
 def gist(request: str) -> str:
-    """Return what a request is about, given its start on one line."""
+    """Return what a request is about, given its start as a node keeps it."""
     heading = _HEADING.fullmatch(request)
-    return _LINK.sub(r"\1#\2", heading[1] if heading else request)
+    return _LINK.sub(r"\1#\2", heading[1] if heading else request.replace("\n", " "))

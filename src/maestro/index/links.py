@@ -1,5 +1,6 @@
 """Merging what files say of each node, and linking the nodes into tasks."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -17,8 +18,17 @@ _DESCRIBING = (
 )
 _SHOWN_ORDER = {"dependency": 0, "log": 1, "call": 2, "result": 2, "import": 3}
 _REQUEST_LENGTH = 300
+_FIRST_HEADING = re.compile(r"(?:[^#]{0,80}\n)?#{1,2} .*\n")
 
 _OpenCalls = dict[tuple[str, str], Edge]  # by who made them, and through which tool call
+
+
+def opening(request: str) -> str:
+    """Return the start of a request on one line. Only a heading at its top keeps its line's end."""
+    start = request[: 4 * _REQUEST_LENGTH]
+    heading = _FIRST_HEADING.match(start)
+    lines = (heading[0], start[heading.end() :]) if heading else (start,)
+    return "\n".join(" ".join(line.split()) for line in lines).strip()[:_REQUEST_LENGTH]
 
 
 class Links:
@@ -85,7 +95,7 @@ class Links:
         if edge.kind == "call":
             child = self.nodes[edge.end]
             child.label, child.agent = child.label or edge.label, child.agent or edge.agent
-            child.request = child.request or " ".join(edge.task[:_REQUEST_LENGTH].split())
+            child.request = child.request or opening(edge.task)
             child.project = child.project or self.nodes[edge.start].project
         elif edge.until and self.nodes[edge.end].absent:
             origin, fork = self.nodes[edge.end], self.nodes[edge.start]
@@ -236,5 +246,5 @@ def _may_have_started(call: Edge, node: Node) -> bool:
         return False
     if node.via:
         return call.via == node.via or call.via.endswith("/" + node.via)
-    asked = " ".join(call.task[: 4 * _REQUEST_LENGTH].split())[: len(node.request)]
+    asked = opening(call.task)[: len(node.request)]
     return bool(asked) and asked == node.request

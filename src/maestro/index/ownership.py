@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from maestro import sources
 from maestro.index import bills, old_accounts, traced_calls
+from maestro.index.links import opening
 from maestro.model import (
     HEARSAY,
     TRACED,
@@ -25,7 +26,6 @@ from maestro.model import (
 from maestro.pricing.cards import Card
 
 Item = TypeVar("Item", Step, ToolCall)
-_REQUEST_LENGTH = 300
 _CONFLICTS_SHOWN = 5
 _EARLIEST = 1  # since a time of 0 would mean that an edge is no fork
 
@@ -275,6 +275,13 @@ def _name(facts: Facts, ledger: Ledger, heirs: set[str]) -> None:
             chosen[prompt.node] = prompt
     for id_, prompt in chosen.items():
         node = facts.nodes[id_]
-        node.request = " ".join(prompt.text[: 4 * _REQUEST_LENGTH].split())[:_REQUEST_LENGTH]
+        node.request = opening(prompt.text)
         if id_ in heirs and id_ in first and node.kind == "session":
             node.started = max(node.started, prompt.time)
+            if node.parent:
+                ledger.prompts = _without_earlier(ledger.prompts, prompt)
+
+
+def _without_earlier(prompts: list[Prompt], own: Prompt) -> list[Prompt]:
+    """Leave out what a forked sub-agent's log has before its own task: its parent was asked that."""
+    return [one for one in prompts if one.node != own.node or one.position >= own.position]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 from typing import NamedTuple
 
+from maestro.graph.catalog import short_id
 from maestro.render import figures
 from maestro.render.figures import plural, when
 from maestro.render.sessions import summary
@@ -15,6 +16,7 @@ from maestro.reports.failures import Culprit, Failure, FailuresReport
 
 _AGENTS_SHOWN = 3
 _LABELS_SHOWN = 3  # of the way from a task down to an agent
+_ID_WIDTH = 30
 _ARROW = " › "
 _SETTING_UP = re.compile(r"^(?:cd \S+ (?:&& )?|env |[A-Z_]+=\S* )+")
 
@@ -55,13 +57,19 @@ def failures(report: FailuresReport, options: Options) -> Iterator[str]:
     if not report.failures:
         yield "Nothing went wrong here: no failed tool call, API error or loop."
         return
+    yield from _title(report)
     shown = report.failures[: options.limit or None]
     for failure in shown:
         yield _heading(failure)
         yield from wrap(failure.cause, "  ", "bold")
         if outcome := _outcome(failure):
             yield f"  {outcome}"
-        yield from _occurrences(failure, options) if options.each else _agents(failure, options)
+        if options.each:
+            yield from _occurrences(failure, options)
+        else:
+            yield from _agents(failure, report.root)
+            first = failure.occurrences[0]  # the one whose cause and example are shown
+            yield step_command(first.session, first.step, "  ", options.file)
         yield ""
     if more := len(report.failures) - len(shown):
         yield paint(f"and {more:,} more; --limit 0 shows all, --each every occurrence", "dim")
@@ -70,10 +78,24 @@ def failures(report: FailuresReport, options: Options) -> Iterator[str]:
     yield from figures.note_lines(report.totals)
 
 
+def _title(report: FailuresReport) -> Iterator[str]:
+    """Name the target, which is the latest task if none was given."""
+    for session in report.sessions:
+        if session.session == report.root:
+            name = fit(short_id(session.session), _ID_WIDTH)
+            label = fit(session.label, columns() - width(name) - 1)
+            yield from (f"{paint(name, 'cyan')} {paint(label, 'bold')}", "")
+
+
 def _counts(report: FailuresReport) -> str:
     counts: Counter[str] = Counter()
     for failure in report.failures:
         counts[failure.kind] += 1 if failure.kind == "loop" else failure.count
+    return counted(counts)
+
+
+def counted(counts: Counter[str]) -> str:
+    """Say how many failures there were of each kind."""
     return ", ".join(plural(counts[kind], _KINDS[kind].noun) for kind in _KINDS if counts[kind])
 
 
@@ -113,14 +135,15 @@ def _outcome(failure: Failure) -> str:
     return f"{hit}; " + paint(f"{some} got past it.", style)
 
 
-def _agents(failure: Failure, options: Options) -> Iterator[str]:
+def _agents(failure: Failure, root: str | None) -> Iterator[str]:
+    """Say who met a failure, unless only the target did."""
+    if [agent.session for agent in failure.agents] == [root]:
+        return
     for agent in failure.agents[:_AGENTS_SHOWN]:
         share = f" ×{agent.count}" if len(failure.agents) > 1 else ""
         yield f"  in {_path(agent, columns() - len(f'  in {share}'))}{share}"
     if (more := len(failure.agents) - _AGENTS_SHOWN) > 0:
         yield f"  and in {more:,} more"
-    first = failure.occurrences[0]  # the one whose cause and example are shown
-    yield step_command(first.session, first.step, "  ", options.file)
 
 
 def _occurrences(failure: Failure, options: Options) -> Iterator[str]:

@@ -9,12 +9,13 @@ from maestro.render.terminal import Cell, wrap
 
 def count(number: int) -> str:
     """Write a number in three figures: 950, 1.25K, 13.4M."""
-    value = float(number)
-    for suffix in ("", "K", "M", "B", "T"):  # noqa: B007
-        if value < 999.5:
-            break
-        value /= 1000
-    return f"{value:.{0 if not suffix or value >= 99.95 else 1 if value >= 9.995 else 2}f}{suffix}"
+    if number < 1000:
+        return str(number)
+    value, suffixes = number / 1000, "KMBT"
+    while round(value) >= 1000 and len(suffixes) > 1:
+        value, suffixes = value / 1000, suffixes[1:]
+    whole_digits = len(str(int(float(f"{value:.3g}"))))
+    return f"{value:.{max(3 - whole_digits, 0)}f}{suffixes[0]}"
 
 
 def money(dollars: float | None) -> str:
@@ -53,7 +54,7 @@ def failures(totals: Totals) -> Cell:
 
 def plural(number: int, noun: str) -> str:
     """Write a number with its noun."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def when(moment: str | None, zone: tzinfo | None = None, form: str = "%Y-%m-%d %H:%M") -> str:
@@ -75,18 +76,17 @@ def duration(seconds: float) -> str:
 
 def notes(totals: Totals) -> list[str]:
     """Explain the marks that these totals carry."""
-    found = []
-    if totals.estimated_calls:
-        found.append(
-            f"~ {plural(totals.estimated_calls, 'call')} with estimated or partial tokens."
-        )
-    if totals.logged_cost_calls:
-        found.append(f"* {plural(totals.logged_cost_calls, 'call')} at the cost the agent logged.")
-    if totals.unpriced_calls and totals.cost_usd is not None:
-        found.append(f"≥ {plural(totals.unpriced_calls, 'call')} with no known price left out.")
-    if totals.unlogged_delegations:
-        found.append(f"≥ {plural(totals.unlogged_delegations, 'sub-agent')} with no log left out.")
-    return found + [pricing.NOTE] * (totals.calls > totals.unpriced_calls)
+    unpriced = 0 if totals.cost_usd is None else totals.unpriced_calls  # then no cost is shown
+    marks = (
+        (totals.estimated_calls, "call", "~ Includes {} with estimated or partial tokens."),
+        (totals.logged_cost_calls, "call", "* Includes {} at the cost the agent logged."),
+        (unpriced, "call", "≥ Leaves out {} with no known price."),
+        (totals.unlogged_delegations, "sub-agent", "≥ Leaves out {} with no log."),
+    )
+    found = [note.format(plural(number, noun)) for number, noun, note in marks if number]
+    if totals.calls > totals.unpriced_calls:
+        found.append(pricing.NOTE)
+    return found
 
 
 def note_lines(totals: Totals) -> list[str]:

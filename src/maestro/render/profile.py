@@ -8,7 +8,7 @@ from maestro.graph.catalog import short_id
 from maestro.render import figures
 from maestro.render.context_chart import context_chart
 from maestro.render.figures import count, money, plural
-from maestro.render.terminal import Cell, fit, one_line, paint, table, tilde, wrap
+from maestro.render.terminal import Cell, columns, fit, one_line, paint, table, tilde, wrap
 from maestro.reports.profile import ProfileReport
 from maestro.reports.profile.advice import Advice
 from maestro.reports.profile.course import Course
@@ -121,10 +121,10 @@ def _results(report: ProfileReport) -> Iterator[str]:
         yield from table(("TOOL RESULTS", ">RESULTS", ">TOKENS", ">COST"), rows)
 
 
-def _shortened(subject: str) -> str:
+def _shortened(subject: str, room: int = _PATH) -> str:
     """Keep the end of a path, and anything else whole."""
     is_path = "/" in subject and " " not in subject
-    return fit(tilde(subject), _PATH, keep_end=True) if is_path else subject
+    return fit(tilde(subject), max(room, 1), keep_end=True) if is_path else subject
 
 
 def _items(items: list[ItemRow], file: str | None) -> Iterator[str]:
@@ -132,14 +132,21 @@ def _items(items: list[ItemRow], file: str | None) -> Iterator[str]:
         return
     yield paint("Dearest single items", "bold")
     for item in items:
-        name = item.tool or _ITEM_NAMES.get(item.part, item.part)
         carried = f"{count(item.tokens)} tokens in {plural(item.calls, 'call')}"
-        figures_ = f"{money(item.cost_usd):>8}  {carried}: "
-        yield figures_ + fit(f"{name} {_shortened(item.subject)}", 79 - len(figures_))
+        lead = f"{money(item.cost_usd):>8}  {carried}: "
+        yield lead + _item_name(item, columns() - len(lead))
         target = shlex.quote(file or short_id(item.session))
         children = " --include-children" if file else ""
         command = one_line(f"maestro ws timeline {target}{children} --step {item.step}")
         yield paint(f"{'':10}{command}", "dim")
+
+
+def _item_name(item: ItemRow, room: int) -> str:
+    name, subject = item.tool or _ITEM_NAMES.get(item.part, item.part), item.subject
+    if item.part == "replies" and subject:
+        tool, _, subject = subject.partition(" ")
+        name = f"a reply with {tool}"
+    return fit(f"{name} {_shortened(subject, room - len(name) - 1)}", room)
 
 
 def _misses(report: ProfileReport) -> Iterator[str]:

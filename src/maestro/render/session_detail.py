@@ -1,10 +1,12 @@
 """One session in detail, for a terminal."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from maestro.graph.totals import Totals
 from maestro.render import figures
-from maestro.render.figures import count, plural, when
+from maestro.render.failures import counted
+from maestro.render.figures import count, when
 from maestro.render.requests import requests
 from maestro.render.sessions import session_table, summary
 from maestro.render.terminal import columns, fit, paint, tilde, wrap
@@ -30,7 +32,8 @@ def detail(report: SessionDetail) -> Iterator[str]:
 
 
 def _facts(report: SessionDetail) -> dict[str, str | None]:
-    session, whole = report.session, report.aggregate
+    session, whole = report.session, report.session.totals
+    failures = sum((Counter(row.failures) for row in report.requests), Counter[str]())
     return {
         "Id": session.id,
         "Source": " · ".join(filter(None, (session.source, session.type, session.status))),
@@ -40,11 +43,11 @@ def _facts(report: SessionDetail) -> dict[str, str | None]:
         "Time": f"{when(session.started)} to {when(session.ended)}",
         "Own": summary(report.own) if report.own != whole else None,
         "In all": summary(whole),
-        "Inherited": summary(report.inherited) if report.inherited.calls else None,
+        "Inherited": f"{summary(report.inherited)}, besides" if report.inherited.calls else None,
         "Tokens": _tokens(whole),
         "Models": "\n".join(f"{name}: {summary(some)}" for name, some in report.models.items()),
         "Tools": ", ".join(f"{name} {number}" for name, number in report.tools.items()),
-        "Failed": plural(whole.tool_failures, "tool call") if whole.tool_failures else None,
+        "Failed": counted(failures),
         "Files": _few([_path(path, session.project) for path in report.files]),
         "Commits": f"{len(report.commits):,}" if report.commits else None,
         "Logs": _few([tilde(path) for path in report.logs]),

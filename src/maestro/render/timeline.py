@@ -54,9 +54,9 @@ def draw(report: Timeline) -> Iterator[str]:
         last_session, last_day = session, day
         if number == report.focus:
             heading = paint("▶ ", "yellow") + _heading(crumb, columns() - 2)
-            yield from ("", heading, *_in_full(crumb), "")
+            yield from ("", heading, *_notes(report.notes), *_in_full(crumb), "")
         else:
-            lines = (_heading(crumb, room), *_in_brief(crumb, room))
+            lines = (_heading(crumb, room), *_in_brief(crumb, room, report.masked))
             yield from (paint(indent, "dim") + line for line in lines)
     yield ""
     yield _footer(report)
@@ -98,10 +98,10 @@ def _heading(crumb: Breadcrumb, room: int) -> str:
     return paint(fit(f"{time} {' · '.join(about)}", room), "dim")
 
 
-def _in_brief(crumb: Breadcrumb, room: int) -> Iterator[str]:
+def _in_brief(crumb: Breadcrumb, room: int, masked: list[str]) -> Iterator[str]:
     lines = [_Line(">", crumb.prompt, "bold"), _Line("<", crumb.response)]
     for entry in crumb.tools_called:
-        lines += _tool_lines(entry, room - 4)
+        lines += _tool_lines(entry, room - 4, is_masked=entry["key"] in masked)
     for change in crumb.files_modified:
         path = fit(tilde(change["path"]), room - 12, keep_end=True)
         lines.append(_Line("±", f"{change['operation']} {path}", "green"))
@@ -111,10 +111,13 @@ def _in_brief(crumb: Breadcrumb, room: int) -> Iterator[str]:
             yield f"  {paint(mark, style)} {paint(fit(text, room - 4), style)}"
 
 
-def _tool_lines(entry: dict[str, Any], room: int) -> list[_Line]:
+def _tool_lines(entry: dict[str, Any], room: int, is_masked: bool) -> list[_Line]:
     name, about = entry["tool"], _about(entry)
     if about.startswith(("/", "~")) and " " not in about:  # a path, whose end tells most
         about = fit(tilde(about), max(room - len(name) - 1, 1), keep_end=True)
+    if is_masked:
+        cause = causes.explanation(causes.lines_of(_output(entry)), specific=True)
+        return [_Line("✗", f"masked: {name} {about}", "red"), _Line(" ", cause, "red")]
     if not entry["error"]:
         return [_Line("·", f"{name} {about}", "blue")]
     if refusal := entry.get("refusal"):
@@ -134,6 +137,13 @@ def _output(entry: dict[str, Any]) -> str:
     """Return all that a call gave back. A long error is cut, and then the result has it whole."""
     error, result = entry["error"] or "", as_text(entry["result"])
     return result if result.startswith(error[:200]) else error
+
+
+def _notes(notes: list[str]) -> Iterator[str]:
+    """Draw the start of each text that the harness put in."""
+    for note in notes:
+        size = f"added to the context, {plural(len(note), 'character')}: "
+        yield paint(f"  + {fit(size + note, columns() - 4)}", "dim")
 
 
 def _in_full(crumb: Breadcrumb) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """One session in detail."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from maestro.graph.task_graph import Graph
 from maestro.graph.totals import Totals, totals
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
-from maestro.model import Report, Step
+from maestro.model import Report, Step, ToolCall
 from maestro.reports.commits.of_task import delivered_by
 from maestro.reports.delivered import TaskCommit, TaskPullRequest
 from maestro.reports.sessions import SessionRow, session_row
@@ -14,7 +14,10 @@ from maestro.reports.task_requests import RequestRow, task_requests
 
 
 class SessionDetail(Report):
-    """One session, the sessions directly below it, and what all of them used."""
+    """One session, the sessions directly below it, and what all of them used.
+
+    ``models``, ``tools`` and ``files`` are of what it caused, without what it inherited.
+    """
 
     session: SessionRow
     parent: str | None
@@ -42,7 +45,11 @@ def show_session(space: Workspace, target: str | None) -> SessionDetail:
     caller = catalog.callers.get(root)
     children = dict.fromkeys(edge.end for edge in graph.edges[root] if not edge.borrowed)
     figures = graph.figures[root]
-    changed = {path for change in graph.changes() for path in (change.path, change.moved_from)}
+    caused = set(graph.caused(root))
+    changes = (change for change in graph.changes() if change.node in caused)
+    changed = {path for change in changes for path in (change.path, change.moved_from)}
+    steps = [step for step in graph.steps.values() if step.node in caused]
+    tools = [tool for tool in graph.tools.values() if tool.node in caused]
     delivered = delivered_by(space, root)
     return SessionDetail(
         session=_row(space, graph, root),
@@ -51,8 +58,8 @@ def show_session(space: Workspace, target: str | None) -> SessionDetail:
         own=totals(figures.own),
         aggregate=totals(figures.aggregate),
         inherited=totals(figures.inherited),
-        models=_by_model(graph),
-        tools=dict(Counter(tool.name for tool in graph.tools.values()).most_common()),
+        models=_by_model(steps, tools),
+        tools=dict(Counter(tool.name for tool in tools).most_common()),
         files=sorted(changed - {""}),
         logs=[outline.path for outline in catalog.logs(root)],
         requests=task_requests(space, graph, delivered),
@@ -74,8 +81,13 @@ def _row(space: Workspace, graph: Graph, id_: str) -> SessionRow:
     )
 
 
-def _by_model(graph: Graph) -> dict[str, Totals]:
-    calls: dict[str, list[Step]] = defaultdict(list)
-    for step in graph.steps.values():
-        calls[step.model].append(step)
-    return {model: totals(sums.tally(steps)) for model, steps in sorted(calls.items())}
+def _by_model(steps: list[Step], tools: list[ToolCall]) -> dict[str, Totals]:
+    return {
+        model: totals(
+            sums.tally(
+                (step for step in steps if step.model == model),
+                (tool for tool in tools if tool.model == model),
+            )
+        )
+        for model in sorted({step.model for step in steps})
+    }

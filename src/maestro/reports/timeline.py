@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from maestro import clock
 from maestro.breadcrumbs.breadcrumb import Breadcrumb
+from maestro.derived.failures.attempts import attempts
 from maestro.errors import TargetError
 from maestro.graph.catalog import Catalog, short_id
 from maestro.graph.moments import Moment, masked
@@ -17,6 +18,7 @@ from maestro.graph.totals import Totals, dollars, totals
 from maestro.graph.transcript import Transcripts
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
+from maestro.index.links import SECOND
 from maestro.model import PENDING, Edit, FileChange, Hunk, Report, Step, ToolCall
 
 AROUND = 2  # steps shown on each side of the one that was asked for
@@ -41,6 +43,8 @@ class Timeline(Report):
     breadcrumbs: list[Breadcrumb]
     summary: Summary
     totals: Totals
+    notes: list[str]  # what the harness put into the context just before that step
+    masked: list[str]  # the keys of tool calls that failed, though their status was hidden
     focus: int | None = None  # which of the breadcrumbs is the step that was asked for
 
 
@@ -97,6 +101,8 @@ def timeline(
         summary=_summary(moments, whole),
         totals=whole,
         focus=focus,
+        notes=[] if focus is None else list(map(texts.redactor.text, shown[focus].notes)),
+        masked=[attempt.last.key for attempt in attempts(shown) if attempt.masked_check],
         warnings=[*space.problems, *graph.warnings(), *texts.warnings],
     )
 
@@ -123,7 +129,7 @@ def _summary(moments: list[Moment], whole: Totals) -> Summary:
         total_breadcrumbs=len(moments),
         total_tokens={"input": whole.input, "output": whole.output},
         total_cost=whole.cost_usd,
-        duration=(max(times) - min(times)) // 1000,
+        duration=(max(times) - min(times)) // SECOND,
     )
 
 

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import structs
 
 from maestro.graph.catalog import Catalog
+from maestro.graph.names import name_of
 from maestro.model import HEARSAY, Edge, Ledger, Node, Step, ToolCall, named
 
 _LONGEST_KEY = 400  # an index entry holds 2,700 bytes
@@ -110,7 +111,7 @@ def node(catalog: Catalog, id_: str, sender: int, with_text: bool) -> str:
         shared.agent or None,
         shared.project or None,
         catalog.entity_of[id_] or None,
-        shared.user_title or shared.label or shared.agent_title or shared.request or None,
+        name_of(shared) or None,
         shared.started,
         shared.ended,
         min((log.began for log in catalog.logs(id_)), default=0),

@@ -31,6 +31,7 @@ def test_the_line_that_explains(output, cause):
         ("a.go:3:1: undefined: x", "a.go:3:1: undefined: y", False),
         ("no upstream for branch 'one'", "no upstream for branch 'me/two'", True),
         ("No module named 'yaml'", "No module named 'toml'", False),
+        ("API Error: socket closed", "API error: socket closed", True),
         ("FAIL: TestV1", "FAIL: TestV2", False),
         ("FAIL: TestA: panic: cannot listen", "FAIL: TestB: panic: cannot listen", True),
         ("File content (19147 tokens) is long", "File content (31125 tokens) is long", True),

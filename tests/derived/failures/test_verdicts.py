@@ -75,6 +75,31 @@ RUNS = [
     ("bundle exec rspec", "3 examples, 1 failure", "1 failure", "3 examples, 0 failures"),
     ("vendor/bin/phpunit", "FAILURES!\nTests: 3", "FAILURES!", "OK (3 tests)"),
     ("mise run lint", "[lint:go] a.go:3:2: unused (unparam)", "unused", "[lint:go] 0 issues."),
+    ("cargo clippy", "error: unused variable: `x`\n --> a.rs:2:9", "unused variable", "warning: x"),
+    ("ruff check .", "F401 [*] `os` is unused\n --> a.py:1:8", "is unused", "All checks passed!"),
+    ("pytest", "ERROR t/a.py - OSError: cold\n== 1 error ==", "OSError: cold", "== 2 passed =="),
+    ("python tests/test_kiln.py", "FAILED (errors=1)", "errors=1", "Ran 2 tests\n\nOK"),
+    ("ruby test/kiln_test.rb", "3 runs, 1 failures, 0 errors", "1 failures", "3 runs, 0 failures"),
+    (
+        "npx jest",
+        "  ● heats\n\n    too cold\nTests: 1 failed",
+        "heats: too cold",
+        "Tests: 1 passed",
+    ),
+    (
+        "swift test",
+        "\t Executed 3 tests, with 1 failure (0 unexpected)",
+        "1 failure",
+        "\t Executed 3 tests, with 0 failures (0 unexpected)",
+    ),
+    ("flutter test", "00:03 +4 -1: Some tests failed.", "failed", "00:03 +5: All tests passed!"),
+    (
+        "mvn test",
+        "[ERROR] Tests run: 3, Failures: 1\n[ERROR]   KilnTest.heats:12 expected: <1>",
+        "KilnTest.heats:12 expected",
+        "[INFO] Tests run: 3, Failures: 0",
+    ),
+    ("ssh lab 'cd kiln && go test'", GO_FAILED, "TestRamp", "PASS"),
     ("./scripts/test", GO_FAILED, "TestRamp", "ok  \tkiln\t0.2s"),
     ("docker compose run app pytest", "1 failed in 0.1s", "1 failed", "1 passed in 0.1s"),
     ("bash -lc 'cd kiln && go test'", GO_FAILED, "TestRamp", "PASS"),
@@ -120,11 +145,19 @@ def test_other_ways_to_hide_a_status(command):
         "# go test ./... | tail\ncat ci.log",
         "test -f ci.log && cat ci.log | head",
         "pytest | tail -1; cat go.log",
+        "npm view kiln readme | head",
         "cd kiln && go test ./...",  # its status is to be believed
     ],
 )
 def test_output_that_only_quotes_a_verdict(command):
     assert not masked(command, GO_FAILED)
+
+
+def test_an_old_log_that_is_shown_beside_a_run_that_passed():
+    output = f"ok  \tkiln/ramp\t0.2s\n{GO_FAILED}"
+    assert not masked("go test ./... | tail -1; grep FAIL yesterday.log", output)
+    assert masked("go test ./... > now.log; cat now.log", output)
+    assert masked("go test ./... | tail; cat notes.md", GO_FAILED)
 
 
 @given(st.text("a '\"\\|&;<>()`$#\n=-EOF", max_size=60))

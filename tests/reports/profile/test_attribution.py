@@ -202,3 +202,32 @@ def test_periods_add_up(home, cli):
     assert days[1]["tool_results"] == near(9_000 * READ)
     for part, cost in cli.json("profile")["parts"].items():
         assert days[0][part] + days[1][part] == pytest.approx(cost, abs=1e-8)
+
+
+def test_a_compaction_that_is_logged_apart_is_charged_to_what_it_read(home, cli):
+    talk = Talk(home).ask().read(60_000).answer()
+    side = Claude(home, session=talk.log.session, time=talk.log.time, model=OPUS)
+    side.agent = "acompact-1a2b3c"
+    side.prompt("Write a summary").reply(usage=(talk.size, 900, 0, 0)).save()
+    talk.pause(60).compact(900).ask().answer().save()
+    report = cli.json("profile")
+    assert report["parts"]["other"] == 0
+    assert report["tools"]["Read"] == near(60_000 * (WRITE + 5e-6))
+
+
+def test_a_long_reply_is_named_after_what_it_did(home, cli):
+    path = "/work/shop/a/long/way/down/from/the/top/of/the/project/kiln.py"
+    Talk(home).ask().read(10, path, output=9_000).answer().answer().save()
+    assert cli.json("profile")["items"][0]["subject"] == f"Read {path}"
+    line = next(line for line in cli("profile").splitlines() if "a reply with Read …" in line)
+    assert line.endswith("/kiln.py")
+
+
+def test_calls_that_only_a_sub_agents_log_has_are_explained_too(home, cli):
+    parent = Codex(home).prompt("Look")
+    parent.tool("exec_command", {"cmd": "rg kiln"}, text(9_000), usage=(5_000, 0, 50))
+    parent.reply(usage=(14_050, 5_000, 50))
+    parent.replay(spawned=True).prompt("Check").reply(usage=(14_110, 14_000, 50)).save()
+    report = cli.json("profile")
+    assert report["parts"]["other"] == 0
+    assert report["subjects"][0]["tokens"] == 9_000

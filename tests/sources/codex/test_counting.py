@@ -40,7 +40,9 @@ def test_copied_context_adds_nothing_to_the_parents_records(home, cli):
     numbered(child.prompt("Help").reply("Mine", usage=B), copied).save()
     assert (cli.totals()["calls"], cli.totals()["tool_calls"]) == (2, 1)
     facts = with_text("codex", child.path)
-    assert [(m.role, m.text) for m in facts.messages] == [("user", "Help"), ("assistant", "Mine")]
+    own = [(m.role, m.text) for m in facts.messages if m.node == child.id]
+    assert own == [("user", "Help"), ("assistant", "Mine")]
+    assert {m.node for m in facts.messages} == {parent.id, child.id}
     assert [prompt.text for prompt in facts.prompts] == ["Help"]
 
 

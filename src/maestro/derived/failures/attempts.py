@@ -15,6 +15,7 @@ from maestro.redact import Redactor
 
 # What surrounds the programs that a command is about.
 _INCIDENTAL = ("cd", "echo", "printf", "pwd", "true", "set", "export", "sleep", "fi", "done", "}")
+_SAVED_TEXT = (".log", ".out", ".txt", ".md")
 _WHOLE_PROJECT = "*"
 _STILL_RUNNING = re.compile(r"(?:.*\n){0,3}Process running with")
 
@@ -63,8 +64,20 @@ class Attempt:
         """Yield each check of the command whose verdict is in the output, the last one first."""
         for program in reversed(programs(self.subject)):
             run = verdicts.check_run_by(program)
-            if run and verdicts.verdict(run[1], self.output()):
+            if run and verdicts.verdict(run[1], self.output()) and not self._only_quotes(run[1]):
                 yield program, run[1]
+
+    def _only_quotes(self, check: verdicts.Check) -> bool:
+        """Tell whether a check passed, and the verdict is from an old log that was shown too."""
+        shown = (
+            word
+            for program in programs(self.subject)
+            if verdicts.is_lookup(program)
+            for word in program.arguments
+            if word.endswith(_SAVED_TEXT)
+        )
+        shows_older_text = any(self.subject.count(path) == 1 for path in shown)
+        return shows_older_text and verdicts.says_passed(check, self.output())
 
     def _status_unknown(self) -> bool:
         """Tell whether the command was still running, or ran in the background."""

@@ -48,14 +48,21 @@ _DETAIL_WITHIN = 6  # lines
 _CLUES = (
     _Clue(r"(?:\(eval\)|\S*sh)(?::(?: line )?\d+)?: .*(?:not found|no matches|read-only|denied)"),
     _Clue(r"--- FAIL: ", detail=r"\w+\.go:\d+: \S|panic: ", before=1),
-    _Clue(r"FAILED \S+ - "),
+    _Clue(r"(?:FAILED|ERROR) \S+ - "),
     _Clue(rf"(?:vet: )?{_SOURCE_FILE}(?::\d+(?::\d+)?|\(\d+,\d+\))(?::| -) (?:fatal )?error\b"),
     _Clue(rf"(?:vet: )?{_SOURCE_FILE}:\d+:\d+: (?!warning|note)"),
+    _Clue(r"[A-Z]{1,5}\d{3,4} \S"),  # a linter's rule
     _Clue(r"thread .* panicked at ", detail=r"\S"),
-    _Clue(r"● .* › |FAIL +\S+ > ", detail=r"\S"),
+    _Clue(r"● (?!Console$)|FAIL +\S+ > |\S+ > .* FAILED$", detail=r"\S"),
+    _Clue(r"\[ERROR\] +(?:\w+\.\w+:\d+ |\S+:\[\d+,\d+\] )"),  # Maven's test or compiler
     _Clue(r"(?:E +)?[\w.]{0,80}\w(?:Error|Exception)(?: \[\w+\])?(?:: |$)", last=True),
     _Clue(r"E {3}\S|FAILED \S+::|\d+:\d+ +error +|level=error |panic: "),
     _Clue(r"(?:npm )?(?:error|Error|ERROR|fatal|FATAL)(?:\[\w+\]| TS\d+)?: |\[ERROR\] \S"),
+    # The name of a failed test, which is all that the end of some runners' output gives.
+    _Clue(
+        r"test \S+ \.\.\. FAILED|rspec \./|Failed \S+ \[|\(fail\) |not ok \d|Test Case .* failed"
+    ),
+    _Clue(r"✖ .* \([\d.]+ms\)$"),
 )
 # These may be in quoted code too.
 _WORDS_OF_ALARM = (
@@ -161,4 +168,5 @@ def likeness(cause: str) -> str:
     """Return a cause without its paths, places, numbers and ids, or a harness's added note."""
     essence = cause.partition(" Note: ")[0]
     essence = essence[max(essence.find("panic: "), 0) :]  # whichever test it struck
-    return " ".join(re.findall(r"\w+", _VARYING.sub("", essence)))[: LONGEST // 2]
+    words = re.findall(r"\w+", _VARYING.sub("", essence))
+    return " ".join(words).lower()[: LONGEST // 2]

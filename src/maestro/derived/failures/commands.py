@@ -75,11 +75,20 @@ def _programs_in(words: list[str], is_filter: bool, hidden: bool) -> list[Progra
             continue
         name, *arguments = map(_unquoted, words[number:])
         name = name.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
-        if name in _SHELLS and len(arguments) > 1 and arguments[0] in ("-c", "-lc"):
-            inner = programs(arguments[1])
+        if script := _script_given_to(name, arguments):
+            inner = programs(script)
             return [one._replace(status_hidden=hidden or one.status_hidden) for one in inner]
         return [Program(name, tuple(arguments), is_filter, hidden)]
     return []
+
+
+def _script_given_to(name: str, arguments: list[str]) -> str:
+    """Return the command that a shell is told to run, here or on another machine."""
+    if len(arguments) < 2:
+        return ""
+    if name in _SHELLS and arguments[0] in ("-c", "-lc"):
+        return arguments[1]
+    return arguments[-1] if name == "ssh" and " " in arguments[-1] else ""
 
 
 def _unquoted(word: str) -> str:

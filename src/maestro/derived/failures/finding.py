@@ -52,7 +52,7 @@ def _failure(attempt: Attempt, redactor: Redactor) -> Incident | None:
     if last.status == FAILED and last.refusal == "declined":
         cause = _refusal(attempt.output(redactor))
         incident = _incident("declined", cause, attempt, redactor)
-        return structs.replace(incident, goals=[])
+        return structs.replace(incident, likeness=causes.likeness(cause), goals=[])
     if last.status == FAILED:
         cause, harmless = _cause(attempt, redactor)
         return structs.replace(_incident("tool", cause, attempt, redactor), harmless=harmless)
@@ -133,7 +133,8 @@ def _answer(attempt: Attempt) -> str:
 def _masked_cause(check: verdicts.Check, output: str) -> str:
     """Return the cause behind a verdict. Other programs of the command may have printed too."""
     cause = causes.explanation(causes.lines_of(output), specific=True)
-    return cause or causes.brief(f"{verdicts.verdict(check, output)} (no reason is shown)")
+    verdict = verdicts.verdict(check, output).strip("=: ")
+    return cause or causes.brief(f"{verdict} (no reason is shown)")
 
 
 def _refusal(output: str) -> str:

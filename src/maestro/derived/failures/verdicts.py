@@ -17,10 +17,12 @@ class Check(NamedTuple):
     Attributes:
         programs: Matches the words that run one.
         verdict: Matches the start of a line of their output that means failure.
+        passed: Likewise for success, if they say so.
     """
 
     programs: str
     verdict: str
+    passed: str = ""
 
 
 _SOME = r"[1-9]\d*"
@@ -31,28 +33,33 @@ CHECKS = (
         r"go test|gotestsum",
         r"[ \t]*--- FAIL: |FAIL(?:$|[ \t]+\S+[ \t]+(?:[\d.]+s|\[))|panic: "
         rf"|{_GO_ERROR}|DONE \d+ tests.* {_SOME} (?:failure|error)",
+        passed=r"ok +\t|PASS$",
     ),
     Check(r"go (?:build|vet|run|install)|gofmt", _GO_ERROR),
     Check(
         r"golangci-lint|staticcheck", rf"\S{{1,300}}\.go:\d+:\d+: |{_SOME} issues?:$|level=error "
     ),
     Check(
-        r"pytest|py\.test|unittest|tox|nox|manage\.py test",
-        rf"(?:=+ )?(?:\d+ \w+, )*{_SOME} (?:failed|errors?)\b.* in [\d.]+ ?s|FAILED \S+(?:::|\.py)"
-        r"|ERROR \S+\.py\b|FAILED \((?:failures|errors)=|(?:FAIL|ERROR): \w+ \("
+        r"pytest|py\.test|unittest|tox|nox|manage\.py test|test_\w+\.py|\w+_test\.py",
+        rf"(?:=+ )?(?:\d+ \w+, )*{_SOME} (?:failed|errors?)\b.*(?: in [\d.]+ ?s| =+$)"
+        r"|FAILED \S+(?:::|\.py)|ERROR \S+\.py\b|FAILED \((?:failures|errors)=|(?:FAIL|ERROR): \w+ \("
         r"|ImportError while loading conftest|ERROR: (?:file or directory )?not found: ",
+        passed=r"(?:=+ )?\d+ passed\b(?!.*\d (?:failed|error))|OK(?:$| \()",
     ),
     Check(
         r"mypy|pyright|basedpyright|ty check|ruff|flake8|pylint|black|isort",
         rf"Found {_SOME} errors?\b(?! \(\d+ fixed, 0 remaining)|{_PLACE}:\d+:(?:\d+:)? error[:\[]"
         rf"|{_PLACE}:\d+:\d+: [A-Z]{{1,4}}\d{{3,4}}\b|[ \t]*{_PLACE}:\d+:\d+ - error: "
-        rf"|{_SOME} errors?, \d+ warnings?|{_SOME} files? would be reformatted",
+        rf"|{_SOME} errors?, \d+ warnings?|{_SOME} files? would be reformatted"
+        rf"|[A-Z]{{1,5}}\d{{3,4}} .*(?=\n *--> {_PLACE}:\d)",
+        passed=r"Success: no issues|All checks passed",
     ),
     Check(
         r"jest|vitest|mocha|ava|playwright|cypress|(?:node|bun|deno) (?:--)?test",
         rf"[ \t]*(?:Tests|Test Suites|Test Files):? +{_SOME} failed|[ \t]*FAIL +(?:\S+ +)?{_PLACE}"
         rf"|[ \t]*{_SOME} (?:failing|failed|fail|tests? failed)$|(?:#|ℹ) fail {_SOME}|not ok \d+(?!.*# TODO)"
         r"|FAILED \| \d+ passed",
+        passed=r"[ \t]*Tests:? +\d+ passed",
     ),
     Check(
         r"tsc|vue-tsc|eslint|biome|oxlint|prettier|(?:next|vite) build|webpack",
@@ -62,22 +69,27 @@ CHECKS = (
     ),
     Check(
         r"cargo|rustc",
-        r"test result: FAILED|test \S+ \.\.\. FAILED|error\[E\d+\]|[ \t]*FAIL \[ *[\d.]+s\]"
-        r"|error: (?:could not compile|test failed|test run failed|aborting due to)",
+        r"test result: FAILED|test \S+ \.\.\. FAILED|error(?:\[E\d+\])?: "
+        r"|[ \t]*FAIL \[ *[\d.]+s\]",
+        passed=r"test result: ok",
     ),
     Check(
         r"gcc|g\+\+|cc|c\+\+|clang(?:\+\+|-tidy)?|cmake|ninja|ctest|swiftc?|xcodebuild|zig|javac",
         rf"{_PLACE}:\d+:(?:\d+:)? (?:fatal )?error: |(?:collect2|clang|ld): error: |CMake Error"
         rf"|ninja: build stopped|\d+% tests passed, {_SOME} tests? failed|\[  FAILED  \] "
-        rf"|\*\* (?:BUILD|TEST) FAILED|{_SOME} errors? generated",
+        rf"|\*\* (?:BUILD|TEST) FAILED|{_SOME} errors? generated"
+        rf"|[ \t]*Executed \d+ tests?, with {_SOME} failure|Test Case .* failed \(|✘ Test run ",
     ),
+    Check(r"(?:dart|flutter) (?:test|analyze)", r".*Some tests failed\.$|[ \t]*error [•-] "),
     Check(
         r"mvnw?|gradlew?|sbt|dotnet|msbuild",
         r"(?:\[\w+\] )?BUILD FAIL(?:ED|URE)|\[ERROR\] (?:Tests run|COMPILATION ERROR|Failed to exec)"
-        r"|FAILURE: Build failed|\[error\] |Build FAILED|Failed! +- Failed:|.{1,300}: error [A-Z]+\d+: ",
+        r"|FAILURE: Build failed|\[error\] |Build FAILED|Failed! +- Failed:|.{1,300}: error [A-Z]+\d+: "
+        rf"|\d+ tests? completed, {_SOME} failed",
     ),
     Check(
-        r"rspec|rubocop|rails test|phpunit|phpstan|pest|artisan test|mix (?:test|compile)",
+        r"rspec|rubocop|rails test|\w+_test\.rb|phpunit|phpstan|pest|artisan test"
+        r"|mix (?:test|compile)",
         rf"\d+ (?:examples?|tests?|runs?),.* {_SOME} (?:failure|error)|FAILURES!|ERRORS!"
         rf"|\d+ files? inspected, {_SOME} offenses? detected$| ?\[ERROR\] Found {_SOME} error"
         r"|\*\* \(CompileError\)",
@@ -86,7 +98,8 @@ CHECKS = (
 )
 # These run any of the above, as does a script that is named for it.
 _TASK_RUNNERS = Check(
-    r"make|gmake|just|task|rake|mise run|turbo|nx|bazel|pre-commit|npm|pnpm|yarn|bun run"
+    r"make|gmake|just|task|rake|mise run|turbo|nx|bazel|pre-commit|bun run"
+    r"|(?:npm|pnpm|yarn)(?! (?:view|info|show|search|help|ls|list|why)\b)"
     r"|(?:[\w-]*[-_])?(?:tests?|lint|check|build|ci|verify)\.(?:sh|py|ps1|bat)",
     r"g?make(?:\[\d+\])?: \*\*\* (?!.*\(ignored\))|error: Recipe .* failed"
     r"|(?:mise )?ERROR (?:task failed|error parsing)"
@@ -105,7 +118,7 @@ _NO_LAUNCHERS = frozenset(
 _SCRIPT_NAMES = ("test", "tests", "lint", "check", "build", "ci", "verify")
 _WORDS_READ = 8  # a program comes this early in a command, as in docker compose run app pytest
 # What a task runner or a container puts before each line of its tasks' output.
-_LINE_PREFIX = r"(?:\[[\w:./ -]{1,40}\] |[\w@/.-]{1,60}(?::[a-z][\w-]{0,30}: | +\| ))"
+_LINE_PREFIX = r"(?:\[(?!ERROR\])[\w:./ -]{1,40}\] |[\w@/.-]{1,60}(?::[a-z][\w-]{0,30}: | +\| ))"
 _COLOURS = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]")
 
 
@@ -150,6 +163,11 @@ def verdict(check: Check, output: str) -> str:
     """Return the first line by which some output says that a check failed; empty if none does."""
     found = _verdicts(check).search("\n" + plain(output))
     return found[1].strip() if found else ""
+
+
+def says_passed(check: Check, output: str) -> bool:
+    """Tell whether some output has the line by which a check says that it passed."""
+    return bool(check.passed and re.search(f"^(?:{check.passed})", plain(output), re.MULTILINE))
 
 
 def plain(output: str) -> str:

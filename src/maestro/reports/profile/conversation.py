@@ -1,5 +1,6 @@
 """A node's calls in order, each with what was added to the context before it."""
 
+import heapq
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
@@ -66,8 +67,13 @@ class Conversations:
             self._exchanges.update({node: found.get(node, []) for node in missing})
 
     def of(self, node: str) -> list[Turn]:
-        """Return a node's turns, after those of any node that it was forked from."""
+        """Return a node's turns, with those of any node whose context it was given."""
         turns = self._own_turns(node)
+        caller = self._space.catalog.callers.get(node)
+        if caller and turns and all(turn.step.aside for turn in turns):
+            # Some agents log a compaction as a sub-agent, though it is sent their own context.
+            beside = _inherited(self.of(caller.start))
+            return list(heapq.merge(beside, turns, key=lambda turn: turn.step.time))
         for _ in range(_LONGEST_LINEAGE):
             origin = self._origin(node, turns[0].step) if turns else None
             if origin is None:
@@ -76,7 +82,7 @@ class Conversations:
             earlier = [turn for turn in self._own_turns(node) if turn.step.time <= until]
             if not earlier:
                 break
-            turns = [structs.replace(turn, inherited=True) for turn in earlier] + turns
+            turns = _inherited(earlier) + turns
         return turns
 
     def graph_of(self, node: str) -> Graph:
@@ -118,6 +124,10 @@ class Conversations:
         if has_copies or first.cache_read >= _FORKED_SHARE * prompt_size(last):
             return caller.start, last.time
         return None
+
+
+def _inherited(turns: list[Turn]) -> list[Turn]:
+    return [structs.replace(turn, inherited=True) for turn in turns]
 
 
 def _turns(steps: list[Step], exchanges: list[Exchange]) -> Iterator[Turn]:

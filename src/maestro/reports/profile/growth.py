@@ -21,7 +21,7 @@ _UNLOGGED = 2_000  # tokens that a harness may add unseen, such as reminders
 _REWIND_TOLERANCE = 150  # tokens by which a rewound context may differ from what it once was
 _INTACT_SHARE = 0.9  # of a shrunken context read from the cache, if only its end was cut
 _NOTIFICATIONS = "(notifications)"
-_HARNESS_NOTE = "(a note that the agent added after it)"
+_HARNESS_NOTE = "(the notes that followed it)"
 
 
 class Growth:
@@ -48,7 +48,7 @@ class Growth:
         if turn.compacted and prompt_size(turn.step) < prompt_size(previous.step):
             self.context.keep_first(min(self.context.sizes["setup"], prompt_size(turn.step)))
             return self._after_reset(turn, "summaries")
-        reply = self._reply(previous)
+        reply = self._reply(previous, turn.added)
         growth = prompt_size(turn.step) - prompt_size(previous.step)
         room = growth - _tokens(reply)
         if room >= sum(addition.characters for addition in turn.added) / _SPARSEST:
@@ -73,14 +73,15 @@ class Growth:
         self._before_requests = [self.context.size + remainder.tokens]
         return [remainder, *requests]
 
-    def _reply(self, turn: Turn) -> list[Item]:
-        """Return a call's output as the next call is sent it."""
+    def _reply(self, turn: Turn, answers: list[Addition]) -> list[Item]:
+        """Return a call's output as the next call is sent it, named after its first tool call."""
         step, visible = turn.step, turn.written / self._density
         output = max(step.output, visible) if step.estimated else step.output
         reasoning: float = step.reasoning
         if turn.thought and not reasoning:
             reasoning = max(output - visible, 0)
-        origin = Addition("note", turn.written, key=step.key)
+        uses = (f"{one.tool} {one.subject}".strip() for one in answers if one.kind == "result")
+        origin = Addition("note", turn.written, key=step.key, subject=next(uses, ""))
         said = Item("replies", output - reasoning, origin)
         return [Item("replies", reasoning, is_reasoning=True), said] if reasoning else [said]
 

@@ -70,7 +70,8 @@ class CodexReader(CallReader):
         elif self.copied and state.header.is_subagent:
             said = len(self.facts.messages)
             handler(self, payload)
-            del self.facts.messages[said:]  # the parent's words are shown as the parent's
+            for message in self.facts.messages[said:]:  # the parent's words stay the parent's
+                message.node = state.header.forked_from
         else:
             handler(self, payload)
 
@@ -153,12 +154,12 @@ class CodexReader(CallReader):
         """Take in the event that repeats a prompt, which injected messages do not get."""
         state = self.state
         state.has_echoes, state.unechoed = True, None
-        if self.copied and state.header.is_subagent:
-            return
         content = loads(payload.message) or loads(payload.content)
         images = images_in(content) + len(payload.images or ()) + len(payload.local_images or ())
         request = user_text.split(text_of(content))[0] or (IMAGE if images else "")
-        if request:
+        if self.copied and state.header.is_subagent:
+            self._say("user", request)  # the parent was asked this
+        elif request:
             self.prompt(state.header.thread, request, self.time, self.position, images)
             state.turn.has_request = True
             self.model_was_asked()

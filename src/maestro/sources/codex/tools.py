@@ -9,7 +9,7 @@ from maestro.model import Edge, Facts, FileChange, ToolCall, ToolKind, as_text
 from maestro.sources.codex import branches, tool_output
 from maestro.sources.codex.rows import Payload, field_of
 from maestro.sources.formats import patches
-from maestro.sources.formats.facts_builder import FactsBuilder, images_in, text_of
+from maestro.sources.formats.facts_builder import UNIQUE_ID, FactsBuilder, images_in, text_of
 from maestro.sources.formats.lines import loads, object_in
 from maestro.sources.formats.tool_calls import command_line
 
@@ -62,6 +62,7 @@ class ToolReader(FactsBuilder):
         # script has been seen to run.
         self.running: dict[str, str] = {}
         self.effects: dict[str, list[str]] = {}
+        self._early: dict[str, tuple[Payload, int, int]] = {}  # outputs that preceded their call
 
     def call(self, tool: ToolCall, payload: Payload) -> None:
         """Take in a new call."""
@@ -80,6 +81,8 @@ class ToolReader(FactsBuilder):
             self._command(tool, args, waiting)
         if self.text and tool.kind == "wait" and (polled := _POLLED.search(as_text(given))):
             tool.text.subject = self.running.get(polled[1], tool.text.subject)
+        if id_ in self._early:
+            self.output(*self._early.pop(id_))
 
     def _arguments(self, tool: ToolCall, type_: str, given: Any) -> Any:
         """Decode a call's arguments; None if a scan has no use for them."""
@@ -185,8 +188,11 @@ class ToolReader(FactsBuilder):
 
     def output(self, payload: Payload, time: int, position: int) -> None:
         """Take in the output of a call."""
-        waiting = self.place.waiting.pop(payload.call_id or "", None)
+        id_ = payload.call_id or ""
+        waiting = self.place.waiting.pop(id_, None)
         if waiting is None or (tool := self.facts.tools.get(waiting.key)) is None:
+            if len(id_) >= UNIQUE_ID:  # a shorter one may be used again by another call
+                self._early[id_] = payload, time, position
             return
         needs_text = self.text or waiting.clue or tool.kind == "delegate"
         if not needs_text and tool_output.PLAIN_SUCCESS.match(payload.output):
