@@ -7,7 +7,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from maestro.commands.arguments.analyze import TASKS
-from tests.support.logs import Claude
+from tests.support.logs import START, Claude
 from tests.support.shop import SECRET
 
 
@@ -54,6 +54,9 @@ def test_every_tool_answers_as_the_commands_do(task, cli):
         "failures",
         "search",
         "commits",
+        "timeline",
+        "recap",
+        "profile",
     }
     assert all(answer["schema"] == 1 for answer in answers.values())
     assert answers["prov"]["totals"] == answers["usage"]["totals"] == cli.totals()
@@ -109,3 +112,71 @@ def test_the_analysts_method_is_offered_as_a_prompt():
     method = talk(conversation).messages[0].content.text
     assert "71545a13" in method
     assert method.index("message_index") < method.index("message_content")
+
+
+def fixed_once(home, project, time):
+    log = Claude(home, project, time=time).prompt("Make the tests pass")
+    for number in range(30):
+        log.bash(f"echo {number}")
+    log.bash("pytest", f"{'noise ' * 3000}\nImportError: no module named ledger", failed=True)
+    log.edit("cart.py", "import ledger", "import ledgers", before="import ledger\n")
+    return log.bash("pytest", "3 passed").reply("The module had been renamed.").save()
+
+
+def test_what_fixed_an_error_is_two_calls_away(home, project):
+    fixed_once(home, project, START)
+
+    async def conversation(client, call):
+        (hit,) = (await call("search", words="no module named ledger"))["hits"]
+        return await call("timeline", target=hit["session"], step=hit["step"])
+
+    answer = talk(conversation)
+    earlier, failed, edited, passed, last = answer["steps"]
+    assert (earlier["tools"][0]["about"], failed["focus"]) == ("echo 29", True)
+    assert failed["tools"][0]["error"].endswith("no module named ledger")
+    assert "+import ledgers" in edited["edits"][f"{project}/cart.py"]
+    assert (passed["tools"][0]["result"], last["reply"]) == (
+        "3 passed",
+        "The module had been renamed.",
+    )
+    assert next(iter(answer)) == "notice"
+    assert len(json.dumps(answer)) < 2000
+
+
+def test_every_list_has_a_limit_and_its_pages_join_up(home, project):
+    fixed_once(home, project, START)
+
+    async def conversation(client, call):
+        tools = (await client.list_tools()).tools
+        assert [tool.name for tool in tools if "limit" not in tool.input_schema["properties"]] == []
+        pages = [await call("timeline", limit=20)]
+        return [*pages, await call("timeline", limit=20, offset=pages[0]["next_offset"])]
+
+    first, second = talk(conversation)
+    assert (len(first["steps"]), len(second["steps"]), second["next_offset"]) == (20, 14, None)
+    assert second["steps"][0]["tools"][0]["about"] == "echo 20"
+
+
+def test_failures_recaps_and_profiles_span_the_projects_tasks_and_no_others(home, project, cli):
+    tasks = [fixed_once(home, project, START + 9000 * number) for number in range(2)]
+    other = fixed_once(home, home / "other", START + 99_000)
+
+    async def conversation(client, call):
+        refused = [await call(name, target=other.id) for name in ("timeline", "recap", "profile")]
+        assert all("--all-projects" in said for said in refused)
+        return (
+            await call("failures", all_tasks=True),
+            await call("recap", since="2026-01-01"),
+            await call("recap"),
+            await call("profile", what_if=["cache=1h"]),
+            await call("profile", target="latest", limit=1),
+        )
+
+    failed, period, latest, whole, one = talk(conversation)
+    (failure,) = failed["failures"]
+    assert (failure["tasks"], failure["got_past"]) == (2, True)
+    assert [log.id in period["markdown"] for log in (*tasks, other)] == [True, True, False]
+    assert latest["markdown"] == cli("recap", tasks[1].id)
+    assert (whole["totals"]["calls"], list(whole["what_if"])) == (68, ["cache=1h"])
+    assert (one["root"], len(one["items"]), len(one["tools"])) == (tasks[1].id, 1, 1)
+    assert "points" not in one["context"]

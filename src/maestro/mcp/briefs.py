@@ -1,0 +1,51 @@
+"""Reports cut down to what an agent needs of them, since it pays for each token."""
+
+from typing import Any
+
+import msgspec
+
+from maestro.reports.failures import FailuresReport
+from maestro.reports.profile import ProfileReport
+from maestro.reports.recap import Recap
+
+_OCCURRENCES = 3
+_DECIMALS = 4  # a hundredth of a cent
+
+
+def profile(report: ProfileReport, limit: int) -> dict[str, Any]:
+    """Keep the dearest of each list, and leave out the points of the chart."""
+    brief: dict[str, Any] = msgspec.to_builtins(report)
+    most = limit if limit > 0 else None
+    brief["subjects"], brief["items"] = brief["subjects"][:most], brief["items"][:most]
+    brief["tools"] = dict(list(brief["tools"].items())[:most])
+    if brief["context"]:
+        del brief["context"]["points"]
+    return dict(_rounded(brief))
+
+
+def failures_across_tasks(report: FailuresReport) -> dict[str, Any]:
+    """Keep each failure's cost and latest occurrences, and leave out the counts by agent."""
+    brief: dict[str, Any] = msgspec.to_builtins(report)
+    del brief["sessions"]
+    for failure in brief["failures"]:
+        del failure["agents"]
+        failure["cost_usd"] = failure.pop("totals")["cost_usd"]
+        failure["occurrences"] = failure["occurrences"][-_OCCURRENCES:]
+    return dict(_rounded(brief))
+
+
+def recap(report: Recap) -> dict[str, Any]:
+    """Keep the Markdown, which says all the rest."""
+    brief: dict[str, Any] = msgspec.to_builtins(report)
+    brief["sessions"] = " ".join(task.session.short_id for task in report.tasks)
+    return {key: brief[key] for key in ("schema", "warnings", "count", "sessions", "markdown")}
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value, _DECIMALS)
+    if isinstance(value, list):
+        return list(map(_rounded, value))
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    return value
