@@ -3,7 +3,7 @@
 Importing this loads nothing else, since it happens inside other people's programs.
 """
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -16,6 +16,14 @@ def test_each_commands_help_fits_a_terminal(cli, name):
     assert max(map(len, lines)) <= 80
 
 
+def test_help_lists_every_command_once_under_a_question(cli):
+    lines = cli("--help").splitlines()
+    listed = [line.split()[0] for line in lines if line.startswith("  ")]
+    assert sorted(listed) == sorted(commands().keys() - {"session", "ws"})
+    assert lines[lines.index("Which request led to this?") + 1].split()[0] == "commits"
+    assert max(map(len, lines)) <= 80
+
+
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [("wh", "why"), ("usage --by mod", "model"), ("ws timeline --inc", "--include-children")],

@@ -12,6 +12,8 @@ _TARGET = "a session id or its start, latest, or the path of a log, chat, job or
 class Parser(argparse.ArgumentParser):
     """A parser whose errors are one line, and whose flags cannot be abbreviated."""
 
+    summary = ""  # what a command answers, for the list of commands
+
     def __init__(self, **options: Any) -> None:
         # An abbreviation would stop working as soon as a later flag shared its start.
         super().__init__(allow_abbrev=False, formatter_class=_formatter, **options)
@@ -152,6 +154,7 @@ def add_command(
     """
     description = help[0].upper() + help[1:] + "."
     parser = commands.add_parser(name, help=help, description=description, **more)
+    parser.summary = help
     parser.set_defaults(handler=handler)
     if json:
         parser.json_flag(default=argparse.SUPPRESS)

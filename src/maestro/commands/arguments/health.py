@@ -14,7 +14,7 @@ def add(commands: Commands) -> None:
         help="update fetches the newest list (default: show the models you have used)",
     )  # fmt: skip
     prices.add_argument("--url", help="where update fetches from, for a mirror")
-    demo = add_command(commands, "demo", "demo:handle_demo", "the main job, on bundled sample data")
+    demo = add_command(commands, "demo", "demo:handle_demo", "a short tour, on bundled sample data")
     demo.flag("--serve", help="show it on the web page")
     demo.serving()
     completion = add_command(
