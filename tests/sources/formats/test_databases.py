@@ -146,3 +146,28 @@ def test_a_session_deleted_from_the_database_stays_counted_until_it_is_forgotten
     assert cli.totals()["calls"] == 10
     cli("forget", "--yes", opencode.node(story.sessions[0]))
     assert cli.totals()["calls"] == 0
+
+
+def test_a_reused_connection_holds_no_lock_and_is_closed_in_the_end(path, agent):
+    agent.execute("PRAGMA journal_mode = DELETE")
+    with databases.reusing_connections():
+        with databases.opened(str(path)) as first:
+            first.execute("SELECT * FROM session").fetchall()
+        agent.executescript("BEGIN EXCLUSIVE; ROLLBACK")
+        with databases.opened(str(path)) as second:
+            assert second is first
+    with pytest.raises(sqlite3.ProgrammingError, match="closed"):
+        first.execute("SELECT 1")
+
+
+def test_a_database_that_has_changed_is_not_read_through_the_earlier_connection(path):
+    def titles():
+        with databases.opened(str(path)) as db:
+            return {title for (title,) in db.execute("SELECT title FROM session")}
+
+    with databases.reusing_connections():
+        assert "Renamed" not in titles()
+        with opencode.connect(path, "") as db, db:
+            db.execute("UPDATE session SET title = 'Renamed'")
+        os.utime(path, (1, 1))  # however coarse the clock is
+        assert titles() == {"Renamed"}

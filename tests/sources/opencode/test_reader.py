@@ -119,3 +119,12 @@ def test_half_a_surrogate_pair_loses_nothing(home, cli):
         "",
         "",
     )
+
+
+@pytest.mark.parametrize("data", ["''", "NULL", "data || data", "'{\"state\":'"])
+def test_a_damaged_part_does_not_move_the_others_to_another_message(home, cli, data):
+    path = opencode.save(home, kiln(home))
+    whole = cli.totals()
+    change(path, f"UPDATE part SET data = {data} WHERE rowid = 1")
+    change(path, "UPDATE session SET time_updated = time_updated + 1")
+    assert (cli.totals(), "a part of record 1 is damaged" in cli.warnings()) == (whole, True)

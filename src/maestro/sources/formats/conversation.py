@@ -216,10 +216,7 @@ class Conversation:
             self.progress.known_files.add(path)
         if kind != "edit":
             return []
-        changes = tool_arguments.changes(args, self.node.project)
-        for change in () if self.text else changes:
-            change.edit = None
-        return changes
+        return tool_arguments.changes(args, self.node.project, with_text=self.text)
 
     def awaited(self, id_: str) -> ToolCall | None:
         """Return the tool call with some id, if it has no result yet."""

@@ -26,7 +26,7 @@ def absolute(path: str, folder: str) -> str:
     return str(flavour.normpath(flavour.join(folder, path)))
 
 
-def change(path: str, folder: str, operation: str, edit: Edit) -> FileChange:
+def change(path: str, folder: str, operation: str, edit: Edit | None) -> FileChange:
     """Start a change; the reader fills in who made it and when."""
     return FileChange("", "", 0, absolute(path, folder), operation, edit=edit)
 

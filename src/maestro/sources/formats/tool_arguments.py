@@ -35,19 +35,30 @@ def delegation(args: Any) -> tuple[str, str, str]:
     return label or "", _first(args, _AGENT) or "", _first(args, _TASK) or ""
 
 
-def changes(args: Any, folder: str) -> list[FileChange]:
-    """Return what an edit tool is asked to do: write a file, replace text or apply a patch."""
+def changes(args: Any, folder: str, with_text: bool = True) -> list[FileChange]:
+    """Return what an edit tool is asked to do: write a file, replace text or apply a patch.
+
+    Args:
+        args: The tool's arguments.
+        folder: What their paths are relative to.
+        with_text: Whether to read the edits too, and not only which files they are to.
+    """
     path = path_in(args)
     if not path:
         patch = args if isinstance(args, str) else _first(args, _PATCH)
-        return list(patches.patch(patch, folder)) if patch else []
+        return list(patches.patch(patch, folder, with_text)) if patch else []
     content = _first(args, _CONTENT)
-    if content is not None:
-        return [patches.change(path, folder, "create", Edit(after=content))]
+    operation = "modify" if content is None else "create"
+    if not with_text:
+        return [patches.change(path, folder, operation, None)]
+    edit = Edit(replacements=_replacements(args)) if content is None else Edit(after=content)
+    return [patches.change(path, folder, operation, edit)]
+
+
+def _replacements(args: dict[str, Any]) -> list[tuple[str, str, bool]]:
     edits = args["edits"] if isinstance(args.get("edits"), list) else [args]
-    replacements = [
+    return [
         (_first(edit, _OLD) or "", new, any(map(edit.get, _EVERYWHERE)))
         for edit in edits
         if (new := _first(edit, _NEW)) is not None
     ]
-    return [patches.change(path, folder, "modify", Edit(replacements=replacements))]
