@@ -18,12 +18,16 @@ _GIT = r"\bgit(?:\s+(?:-[Cc]\s+(?:\"[^\"]*\"|'[^']*'|[^\s\"'])+|--[\w-]+(?:=\S+)
 _COMMITS = re.compile(_GIT + r"commit(?![\w-])")
 _MAKES_COMMITS = re.compile(_GIT + r"(?:commit|cherry-pick|revert|rebase|merge|am)(?![\w-])")
 _REPLAYS = re.compile(_GIT + r"(?:cherry-pick|rebase|am)(?![\w-])")
+_QUOTED = re.compile(r"\$'(?:\\.|[^'\\])*+'|'[^']*+'|" + r'"(?:\\.|[^"\\])*+"', re.DOTALL)
+_PIECE_OF_WORD = re.compile(_QUOTED.pattern + r"|\\.|[^\s;&|'\"\\]", re.DOTALL)
 _MESSAGE = re.compile(
     _COMMITS.pattern
     + r"[^\n;&|]{0,300}?(?<=\s)(?:-[a-z]{0,4}m\s*|--message[=\s]+)"
-    + r"""("(?:\\.|[^"\\])*"|'(?:[^']|'\\'')*'|[^\s;&|]+)""",
+    + f"((?:{_PIECE_OF_WORD.pattern})+)",
     re.DOTALL,
 )
+_ESCAPED = re.compile(r"""\\(["'$`\\])""")
+_VARIABLE = re.compile(r"\$\{?\w+\}?")
 # As in "[main (root-commit) 1a2b3c4] Add the cart"
 _PRINTED = re.compile(r"^\[[^\n\]]{1,300} ([0-9a-f]{7,64})\] (.*)$", re.MULTILINE)
 # As in "1a2b3c4 (HEAD -> main) Add the cart"
@@ -33,6 +37,7 @@ _REQUEST_URL = re.compile(r"https?://[\w./-]{1,300}/(?:pull|merge_requests)/(\d{
 _NOT_A_WORD = re.compile(r"[\W_]+")
 _UNTIMED = 600_000  # how long a command may have run, if the log does not tell
 _LONGEST_SUBJECT = 300
+_MOST_GUESSES = 5
 SHORTEST_SHA = 7
 
 
@@ -45,7 +50,8 @@ class LoggedCommit(Struct, array_like=True, gc=False, tag="commit"):
         asked: By when the model call that asked for it had been logged.
         sha: Its start, or empty if none was printed.
         subject: Empty if the log does not have it.
-        in_doubt: The command failed or was not git's, so only the time can bear this out.
+        in_doubt: The command failed or was not git's, or the subject is a guess. So only the time
+            can bear this out.
         replayed: A rebase or a cherry-pick made it, out of a commit that was there.
     """
 
@@ -142,9 +148,13 @@ def _commits_made(call: ToolCall, output: str, blank: LoggedCommit) -> list[Logg
             # Where as many were printed as asked for, a hook has changed the subject.
             in_doubt = call.status == FAILED or len(printed) >= len(subjects)
             found.append(replace(blank, sha=sha, subject=subject, in_doubt=in_doubt))
-    if not found and (latest := _LISTED.search(output)):  # the message came from a file
+    if found:
+        return found
+    # The message came from a file, a pipe or a variable.
+    if latest := _LISTED.search(output):
         found.append(replace(blank, sha=latest[1], subject=latest[2], in_doubt=True))
-    return found
+    guesses = (subject for subject in _subjects_guessed(command) if gist(subject) not in listed)
+    return found + [replace(blank, subject=subject, in_doubt=True) for subject in guesses]
 
 
 def _subjects_asked(command: str) -> list[str]:
@@ -154,10 +164,42 @@ def _subjects_asked(command: str) -> list[str]:
         if _COMMITS.search(document.opening):
             messages.append(document.text)
         command = command.replace(document.text, "")
-    for quoted in _MESSAGE.findall(command):
-        if not quoted.startswith('"$('):
-            message = quoted[1:-1] if quoted[0] in "'\"" else quoted
-            messages.append(re.sub(r"""\\(["$`\\])""", r"\1", message).replace("'\\''", "'"))
+    for word in _MESSAGE.findall(command.replace("\\\n", " ")):
+        if word.startswith('\\"'):  # the whole script is quoted, as for sh -c
+            continue
+        message = _unquoted(word)
+        if not message.startswith("$(") and not _VARIABLE.fullmatch(message):
+            messages.append(message)
+    return _subjects_of(messages)
+
+
+def _subjects_guessed(command: str) -> list[str]:
+    """Return the subjects that the last texts in a script would give, if they were messages."""
+    documents = [document.text for document in here_documents(command)]
+    for text in documents:
+        command = command.replace(text, "")
+    quoted = list(map(_unquoted, _QUOTED.findall(command)))
+    nested = [_unquoted(inner) for text in quoted for inner in _QUOTED.findall(text)]
+    texts = [text.replace("\\n", "\n") for text in (*quoted, *nested)]  # as printf reads them
+    return _subjects_of([*texts[-_MOST_GUESSES:], *documents[-_MOST_GUESSES:]])
+
+
+def _unquoted(word: str) -> str:
+    """Return what a shell makes of a word, but for what it expands."""
+    return "".join(map(_unquoted_piece, _PIECE_OF_WORD.findall(word)))
+
+
+def _unquoted_piece(piece: str) -> str:
+    if piece.startswith("$'"):
+        return _ESCAPED.sub(r"\1", piece[2:-1].replace("\\n", "\n"))
+    if piece.startswith('"'):
+        return _ESCAPED.sub(r"\1", piece[1:-1])
+    if piece.startswith("'"):
+        return piece[1:-1]
+    return piece.removeprefix("\\")
+
+
+def _subjects_of(messages: list[str]) -> list[str]:
     first_paragraphs = (message.strip().partition("\n\n")[0] for message in messages)
     return [" ".join(paragraph.split()) for paragraph in first_paragraphs if paragraph]
 

@@ -178,3 +178,21 @@ def test_links_outlive_the_log(repo, log, linked):
     log.path.unlink()
     typed = repo.commit("Add the tax", LATER)
     assert list(linked()) == [typed, made]
+
+
+@pytest.mark.parametrize("delay", [1, 3600])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat > ../message <<'EOF'\nAdd the cart\n\nBody\nEOF\ngit commit -qF ../message",
+        "printf 'Add the cart\\n\\nBody' | git commit -qF -",
+        "SUBJECT='Add the cart'; git commit -qm \"$SUBJECT\"",
+        'sh -c "git commit -qm \\"Add the cart\\""',
+    ],
+)
+def test_a_message_given_indirectly_counts_at_its_time(repo, log, linked, command, delay):
+    call = log.use("Bash", {"command": command})
+    sha = repo.commit("Add the cart", log.time + delay)
+    log.result(call, "")
+    log.save()
+    assert linked() == ({sha: {log.id: ("exact", "subject")}} if delay == 1 else {})
