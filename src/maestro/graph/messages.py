@@ -12,7 +12,7 @@ from maestro.graph.transcript import Transcripts
 from maestro.graph.workspace import Workspace
 from maestro.model import Facts, Message, Notice, ToolCall, as_text
 from maestro.sources import masking
-from maestro.sources.scout.chat_syntax import parse_meta
+from maestro.sources.formats.metas import parse_meta
 
 _OUTPUT = "function_call_output"
 
@@ -104,7 +104,9 @@ class Corpus:
     def meta(self, sheet: Sheet, message: Message) -> dict[str, Any] | None:
         """Return a meta's pairs, or for another source's reply the same of its call."""
         if message.role == "meta":
-            return self.redactor.value(parse_meta(self.redactor.text(message.text)))  # type: ignore[no-any-return]
+            pairs = parse_meta(self.redactor.text(message.text))
+            masked: dict[str, Any] = self.redactor.value(pairs)
+            return masked
         step = self.graph.steps.get(message.step)
         if sheet.is_chat or not step or message.role.endswith("output"):
             return None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from maestro import sources
 from maestro.graph import reachable
 from maestro.graph.catalog import Catalog
 from maestro.graph.totals import incomplete, unpriced
@@ -223,10 +224,12 @@ class Graph:
         return [edge for edges in self.edges.values() for edge in edges]
 
     def warnings(self) -> list[Notice]:
-        """Return what is damaged, missing or unpriced, and where Scout-AI would count otherwise."""
+        """Return what is damaged, missing or unpriced, and where a source would count otherwise."""
         found: list[Notice] = []
-        if any(e.kind == "import" and self.nodes[e.start].kind == "chat" for e in self.all_edges()):
-            found.append(Notice("imported chats are counted here; Scout-AI's prov leaves them out"))
+        importers = (self.nodes[edge.start] for edge in self.all_edges() if edge.kind == "import")
+        for chat in (node for node in importers if node.kind == "chat"):
+            tool = sources.traits(chat.source).label
+            found.append(Notice(f"imported chats are counted here; {tool}'s prov leaves them out"))
         for id_ in self.nodes:
             logs = self.catalog.logs(id_) or [
                 self.catalog.outlines[f] for f in self.catalog.files.get(id_, ())[:1]
@@ -251,6 +254,7 @@ class Graph:
 
     def _doubts(self, id_: str) -> Iterator[str]:
         node, catalog = self.nodes[id_], self.catalog
+        tool = sources.traits(node.source).label
         if node.absent:
             what = "log of session" if node.kind == "session" else node.kind
             yield f"the {what} {id_} was not found, so calls may be missing"
@@ -264,11 +268,12 @@ class Graph:
             node.kind == "job"
             and sum(log.present and log.source == node.source for log in catalog.logs(id_)) > 1
         ):
-            yield f"{node.label} is mirrored: Scout-AI lists each copy, but here it is one job"
+            yield f"{node.label} is mirrored: {tool} lists each copy, but here it is one job"
         if node.kind == "chat":
             copied = (self.steps.get(key) for key in self.held.get(id_, ()))
             if any(step and step.inferred and step.rank != HEARSAY for step in copied):
-                yield "calls with no id were matched to their copies by content; Scout-AI may count them twice"
+                matched = "calls with no id were matched to their copies by content"
+                yield f"{matched}; {tool} may count them twice"
 
 
 def _name_of(delegation: Edge) -> str:

@@ -109,8 +109,6 @@ def doctor(report: DoctorReport) -> Iterator[str]:
             for c in differing[:_SHOWN]
         )
         yield from ("  " + line for line in table(heads, rows))
-        why = (
-            "Claude Code bills titles and web searches without logging them, and Codex leaves "
-            "remote compaction out of its running total. --json lists every session."
-        )
+        causes = {sources.traits(one.source).own_total_differs for one in differing}
+        why = " ".join([*sorted(causes - {""}), "--json lists every session."])
         yield from wrap(why, "  ", "dim")

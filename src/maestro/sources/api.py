@@ -83,6 +83,7 @@ class Traits(NamedTuple):
         reads_spans: Reading a ``Span`` is cheaper than reading all.
         identifies_last: Its ``identify`` is lenient, so the others are asked first.
         names_agents: It is a recording whose inner nodes are agents, not parts of a session.
+        own_total_differs: A sentence on why the agent's own total may differ from its calls' sum.
     """
 
     label: str
@@ -100,6 +101,7 @@ class Traits(NamedTuple):
     identifies_last: bool = False
     logs_results: bool = True
     names_agents: bool = False
+    own_total_differs: str = ""
 
 
 class Source(Protocol):

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maestro.sources.scout.chat_syntax import Parser, decode, integer, parse_meta
+from maestro.sources.formats.metas import parse_meta
+from maestro.sources.scout.chat_syntax import Parser, decode, integer
 
 MARKS = [
     "```",

@@ -7,7 +7,8 @@ from maestro import clock
 from maestro.model import Exchange, ToolKind, as_text
 from maestro.sources.formats.facts_builder import elapsed
 from maestro.sources.formats.lines import loads
-from maestro.sources.scout.chat_syntax import integer, parse_meta
+from maestro.sources.formats.metas import parse_meta
+from maestro.sources.scout.chat_syntax import integer
 
 _HAND_OFF = "hand_off_to_"
 # Tools are the user's own workflow tasks, so only customary names tell a kind.

@@ -23,10 +23,11 @@ from maestro.model import (
     as_text,
 )
 from maestro.sources.formats.facts_builder import note, touch
+from maestro.sources.formats.metas import parse_meta
 from maestro.sources.formats.tool_calls import subject_of
 from maestro.sources.formats.usage import believable
 from maestro.sources.scout import references
-from maestro.sources.scout.chat_syntax import USAGE_KEYS, Parser, integer, parse_meta
+from maestro.sources.scout.chat_syntax import USAGE_KEYS, Parser, integer
 from maestro.sources.scout.tool_calls import Call, Output, outputs_by_id
 
 _CALL_ROLES = ("function_call", "mcp_call")
