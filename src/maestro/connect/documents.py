@@ -1,12 +1,13 @@
 """A settings file, changed so that all else in it stays as its owner saved it."""
 
 import codecs
+import contextlib
 import os
 import shutil
+import tomllib
 from typing import Any
 
 import tomlkit
-from tomlkit.exceptions import TOMLKitError
 
 from maestro import paths
 from maestro.connect import commented_json
@@ -47,13 +48,13 @@ class SettingsFile:
             is_all_crlf = 0 < text.count("\r\n") == text.count("\n")
             self._newline = "\r\n" if is_all_crlf else "\n"
             self._take(text.replace(self._newline, "\n"))
-        except (ValueError, TOMLKitError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise ConfigError(
                 f"{path} cannot be read: {error}. Correct it, and try again"
             ) from None
 
     def _take(self, text: str) -> None:
-        self._data = tomlkit.parse(text).unwrap() if self._is_toml else commented_json.load(text)
+        self._data = tomllib.loads(text) if self._is_toml else commented_json.load(text)
         self._text = text
 
     def get(self, keys: Keys) -> Any:
@@ -110,6 +111,16 @@ def _table_above(document: Any, keys: Keys) -> Any:
 
 
 def _set_in_toml(text: str, keys: Keys, value: Any) -> str:
+    """Set a value. A new table goes last: tomlkit would put one in the midst of dotted keys."""
+    if isinstance(value, dict):
+        table: Any = value
+        for key in reversed(keys):
+            table = {key: table}
+        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+        appended = text + gap + tomlkit.dumps(table)
+        with contextlib.suppress(tomllib.TOMLDecodeError):  # as where its parent is inline
+            tomllib.loads(appended)
+            return appended
     document = tomlkit.parse(text)
     _table_above(document, keys)[keys[-1]] = value
     return tomlkit.dumps(document)
