@@ -102,6 +102,13 @@ def test_a_run_with_no_call_says_so(cli):
     assert "no model call" in json.loads(cli.err)["warnings"][0]["message"]
 
 
+def test_the_function_says_so_once_for_each_program(project, caplog):
+    (program := project / "idle").symlink_to(shutil.which("true"))
+    for _ in range(2):
+        maestro.run([program])
+    assert caplog.text.count("idle: no model call was recorded") == 1
+
+
 def test_a_companion_can_set_the_environment_and_stop_the_command(project):
     @contextlib.contextmanager
     def companion(launch):

@@ -36,6 +36,11 @@ _lock = threading.RLock()
 _idle_servers: list[Any] = []
 
 
+def is_guest() -> bool:
+    """Tell whether this Python has only been lent the package."""
+    return _LENDER is not None
+
+
 def address() -> str:
     """Return what another Python must know in order to reach Maestro's."""
     here = {

@@ -188,9 +188,8 @@ class Packer:
     def _lines_of(self, moments: list[Moment]) -> Iterator[Any]:
         for number, moment in enumerate(moments):
             self._steps += moment.steps
-            self._tools += (
-                self._graph.tools[tool.key] for tool in moment.tools
-            )  # which have no text
+            # The graph's own records of them, which hold no text.
+            self._tools += (self._graph.tools[tool.key] for tool in moment.tools)
             yield self._line_maker.line(self._shelf.restored(moment))
             if number % _LINES_PER_REPORT == 0:
                 self._meter.written(number / len(moments))

@@ -16,6 +16,10 @@ from maestro.record import agents, factory, process, scope, sessions, worktree, 
 from maestro.record.guard import guarded
 
 SIGNAL_BASE = 128  # a shell gives this plus the signal's number as the status
+NOTHING_RECORDED = (
+    "no model call was recorded. Maestro sees coding agents, OpenTelemetry traces, and Python 3.11 "
+    "or later calling through httpx, aiohttp, requests or boto3, unless started with -I, -E or -S"
+)
 _BOOT_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot")
 
 
@@ -58,43 +62,6 @@ class Launch:
 Companion = Callable[[Launch], contextlib.AbstractContextManager[object]]
 
 
-def run(
-    command: Sequence[StrPath],
-    session_type: str = "run",
-    related_entity: dict[str, Any] | str | None = None,
-    *,
-    entity: dict[str, Any] | str | None = None,
-    purpose: str | None = None,
-    cwd: StrPath | None = None,
-    capture_output: bool = False,
-) -> RunResult:
-    """Run a command inside a session of its own, as ``maestro run`` does.
-
-    A Python program is instrumented, a coding agent's log becomes a child of the session, and in a
-    git work tree the files that changed are recorded.
-
-    Args:
-        command: The program and its arguments. No shell is involved.
-        session_type: A ``SessionType`` or any word.
-        related_entity: What it is about: ``{"issue_id": 42}`` or ``"issue_id=42"``.
-        entity: A shorter name for ``related_entity``.
-        purpose: A label for people. By default the command line.
-        cwd: The folder to run it in.
-        capture_output: Return its standard output, and do not pass it on.
-
-    Returns:
-        Its status and its session.
-
-    Raises:
-        OSError: The program cannot be started.
-    """
-    words = shlex.split(command) if isinstance(command, str) else [os.fspath(w) for w in command]
-    about = sessions.entity_from(related_entity) | sessions.entity_from(entity)
-    return record_command(
-        words, session_type, about, purpose=purpose, cwd=cwd, capture_output=capture_output
-    )
-
-
 def record_command(
     words: list[str],
     session_type: str,
@@ -105,7 +72,7 @@ def record_command(
     capture_output: bool = False,
     companions: Sequence[Companion] = (),
 ) -> RunResult:
-    """Do what ``run`` does, with companions. Those are left out if recording is disabled."""
+    """Run a command in a session of its own. Companions are left out if recording is disabled."""
     folder = os.path.abspath(cwd or ".")
     label = purpose or shlex.join([os.path.basename(words[0]), *words[1:]])
     metadata = {"command": shlex.join(words), "agent_sessions": []}

@@ -18,9 +18,11 @@ from maestro.redact.rules import KEY_RULES, RULES, Rule
 
 __all__ = [
     "MARK",
+    "SECRET_MARK",
     "Redactor",
     "current",
     "fingerprint",
+    "is_secret_field",
     "is_sensitive_key",
     "mask_file",
     "names_secret_file",
@@ -28,6 +30,7 @@ __all__ = [
 ]
 
 MARK = re.compile(r"\[REDACTED:([a-z-]+)\]")
+SECRET_MARK = "[REDACTED:secret]"
 _RULES_VERSION = 2  # raised when the same text would be masked otherwise
 _PATTERNS_FILE = "redact.txt"
 _CUSTOM = "custom"
@@ -37,9 +40,6 @@ _CONTENT_ARGS = ("content", "contents", "text", "old_string", "new_string", "edi
 # How much of a match, and of the text around it, is looked at to judge it.
 _JUDGED_BEFORE, _JUDGED_VALUE, _JUDGED_AFTER = 200, 500, 8
 _LONGEST_MARK = 30
-
-_sensitive = functools.lru_cache(maxsize=4096)(is_sensitive_key)
-
 
 _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
@@ -141,8 +141,7 @@ class Redactor:
             return value
         masked = {}
         for key, item in value.items():
-            is_secret = _sensitive(key) and item not in (None, "", True, False)
-            masked[self.text(key)] = "[REDACTED:secret]" if is_secret else self.value(item)
+            masked[self.text(key)] = SECRET_MARK if is_secret_field(key, item) else self.value(item)
         return masked
 
     def tool_call(self, args: Any, result: Any) -> tuple[Any, Any]:
@@ -212,6 +211,11 @@ def _mask_argument(name: str, value: Any) -> Any:
         # A here-document, a patch or an echo that fills the file.
         return re.sub(r"(\b[A-Z][A-Z0-9_]{0,80}=)[^\n]+", rf"\1{_FILE_MARK}", value)
     return value
+
+
+def is_secret_field(name: str, value: Any) -> bool:
+    """Tell whether a value is a secret by its name. A switch or an empty value is none."""
+    return is_sensitive_key(name) and value not in (None, "", True, False)
 
 
 def touches_secret_file(args: Any) -> bool:

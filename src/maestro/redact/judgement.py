@@ -1,5 +1,6 @@
 """Telling a secret from the code, the placeholders and the prose that stand where one could."""
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -72,6 +73,7 @@ class Candidate(NamedTuple):
     rest: str
 
 
+@functools.lru_cache(maxsize=4096)
 def is_sensitive_key(name: str) -> bool:
     """Tell whether a field of this name holds a secret."""
     tail = name[-_LONGEST_KEY_NAME:].strip()

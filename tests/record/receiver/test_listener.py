@@ -11,6 +11,7 @@ import pytest
 from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+import maestro
 from maestro.record.receiver.batches import JSON, MAX_BODY, PROTOBUF
 from maestro.record.receiver.listener import Receiver
 from tests.support.traces import Program, asks, said, shop
@@ -167,6 +168,12 @@ def test_run_takes_its_childs_traces(tmp_path, project, cli):
         [row] = cli.json("usage", "--by", by)["rows"]
         assert row["key"].endswith(key)
         assert row["calls"] == 4
+
+
+def test_so_does_the_function(tmp_path, cli, caplog):
+    maestro.run([sys.executable, "-c", POSTING, shop().save(tmp_path)], entity="issue_id=7")
+    [row] = cli.json("usage", "--by", "entity")["rows"]
+    assert (row["key"], row["calls"], caplog.text) == ("issue_id=7", 4, "")
 
 
 def test_run_leaves_the_users_endpoint_alone(project, cli):

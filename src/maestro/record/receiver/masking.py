@@ -25,20 +25,19 @@ def masked(value: Any, redactor: redact.Redactor) -> Any:
         return _BYTES
     if "spanId" in value and any(map(redact.touches_secret_file, _objects_in(value))):
         value = _without_tool_results(value, redactor)
-    if isinstance(value.get("key"), str) and _is_secret(value["key"], value.get("value"), redactor):
-        value = value | {"value": {"stringValue": "[REDACTED:secret]"}}
+    if isinstance(value.get("key"), str) and _is_secret(value["key"], value.get("value")):
+        value = value | {"value": {"stringValue": redact.SECRET_MARK}}
     return {
         redactor.text(field): item if field in ID_FIELDS else masked(item, redactor)
         for field, item in value.items()
     }
 
 
-def _is_secret(key: str, typed: Any, redactor: redact.Redactor) -> bool:
+def _is_secret(key: str, typed: Any) -> bool:
     """Tell by its name whether an attribute is a secret, as ``http.request.header.cookie`` is."""
     if not isinstance(typed, dict) or not typed.keys() & {"stringValue", "arrayValue"}:
         return False
-    probe = {key.rpartition(".")[2]: "a value"}
-    return bool(redactor.value(probe) != probe)
+    return redact.is_sensitive_key(key.rpartition(".")[2])
 
 
 def _parsed(text: str) -> Any:
@@ -67,12 +66,13 @@ def _masked_json(value: Any, redactor: redact.Redactor) -> Any:
         return [_masked_json(item, redactor) for item in value]
     if not isinstance(value, dict):
         return value
-    by_name = redactor.value(dict.fromkeys(value, "a value"))
-    if len(by_name) != len(value):  # two names were secrets, and are one now
-        return redactor.value(value)
     return {
-        name: _masked_json(item, redactor) if mark == "a value" or not item else mark
-        for (name, mark), item in zip(by_name.items(), value.values(), strict=True)
+        redactor.text(name): (
+            redact.SECRET_MARK
+            if redact.is_secret_field(name, item)
+            else _masked_json(item, redactor)
+        )
+        for name, item in value.items()
     }
 
 
