@@ -9,7 +9,7 @@ from typing import Protocol
 from maestro.index.sums import QUARTER
 from maestro.model import Bucket, Edge, Ledger, Node, Tally
 
-_ONE = Tally(unlogged_delegations=1)
+ONE = Tally(unlogged_delegations=1)
 
 
 class Linked(Protocol):
@@ -48,4 +48,4 @@ def buckets(
     for file, ledger in ledgers(sorted(files)):
         for tool in ledger.tools:
             if tool.key in keys.get(tool.node, ()):
-                yield file, Bucket(tool.node, tool.time // QUARTER, tool.model, tool.branch, _ONE)
+                yield file, Bucket(tool.node, tool.time // QUARTER, tool.model, tool.branch, ONE)

@@ -7,6 +7,8 @@ nothing. In the statements, ``old`` is the stored row and ``new`` the pushed one
 
 from typing import NamedTuple
 
+from psycopg.errors import UniqueViolation
+
 from maestro.model import HEARSAY
 from maestro.team.connection import Connection
 
@@ -134,16 +136,12 @@ class Merger:
     def __init__(self, db: Connection) -> None:
         self.db = db
         self.new = self.updated = self.removed = 0
-        # An empty table has nothing to merge with, and one push has no key twice.
-        self._empty = {table for table in (CALLS, TOOL_CALLS) if self._is_empty(table)}
+        self._without_clashes = {CALLS, TOOL_CALLS}  # as far as is known
         self._with_doubts: set[str] = set()
         db.execute("SET LOCAL jit = off")
         db.execute("SET LOCAL work_mem = '64MB'")
         for table in (*_UPSERTS, CALLS, TOOL_CALLS):
             db.execute(f"CREATE TEMP TABLE staged_{table} (LIKE maestro.{table}) ON COMMIT DROP")
-
-    def _is_empty(self, table: str) -> bool:
-        return not self.db.execute(f"SELECT FROM maestro.{table} LIMIT 1").rowcount
 
     def doubt(self, sender: int, files: list[int], readings: list[Reading]) -> None:
         """Mark the stored rows that are to go unless this push sends them again.
@@ -158,23 +156,32 @@ class Merger:
             "readers": [reading.reader for reading in readings],
             "ends": [reading.ended for reading in readings],
         }
-        for table in {CALLS, TOOL_CALLS} - self._empty:
+        for table in (CALLS, TOOL_CALLS):
             if self.db.execute(_FIND_DOUBTFUL.format(table=table), values).rowcount:
                 self.db.execute(f"ANALYZE doubtful_{table}")
                 self._with_doubts.add(table)
+                self._without_clashes.discard(table)
 
     def merge(self, chunk: dict[str, str]) -> None:
         """Send rows, given for each table in COPY's text format."""
         for table, rows in chunk.items():
             if not rows:
                 continue
-            if table in self._empty:
-                added = self._copy(f"maestro.{table}", rows)
-            else:
+            added = self._add_if_all_new(table, rows) if table in self._without_clashes else 0
+            if not added:
                 added = self._merge_staged(table, staged=self._copy(f"staged_{table}", rows))
                 self.db.execute(f"TRUNCATE staged_{table}")
             if table == CALLS:
                 self.new += added
+
+    def _add_if_all_new(self, table: str, rows: str) -> int:
+        """Copy rows straight into a table, which is far quicker than merging. 0 if one is there."""
+        try:
+            with self.db.transaction():
+                return self._copy(f"maestro.{table}", rows)
+        except UniqueViolation:
+            self._without_clashes.discard(table)
+            return 0
 
     def _copy(self, table: str, rows: str) -> int:
         with self.db.cursor() as cursor:

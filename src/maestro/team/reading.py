@@ -64,6 +64,12 @@ _COPIES = """(
     SELECT c.node, key, coalesce(a.node, b.node) AS owner, coalesce(a.time, b.time) AS time, contested
     FROM maestro.copies c LEFT JOIN maestro.call_records a USING (key)
     LEFT JOIN maestro.tool_records b USING (key) WHERE c.node != coalesce(a.node, b.node)) held"""
+# The tool calls of a period that started an agent, unless it is plain that its log is there.
+_PERHAPS_UNLOGGED = """
+    SELECT key FROM maestro.accounts, jsonb_array_elements(account -> 'edges') edge
+    JOIN maestro.tool_records ON key = edge ->> 'via'
+    WHERE time >= %s AND time < %s
+    AND NOT EXISTS (SELECT FROM maestro.nodes WHERE id = edge ->> 'end' AND NOT absent)"""
 
 
 def ask(url: str, question: Callable[[Workspace], T]) -> T:
@@ -156,11 +162,19 @@ class TeamStore:
         yield from self._unlogged(since, until)
 
     def _unlogged(self, since: int, until: int) -> Iterator[Bucket]:
-        outlines = self.outlines()
-        for handle, bucket in unlogged.buckets(Links(outlines), self.ledgers):
-            if since <= bucket.quarter * QUARTER < until:
-                user, _, _ = outlines[handle].path.rpartition("@")
-                yield bucket._replace(user=user)
+        """Yield a bucket for each delegation in a period whose agent nobody has pushed."""
+        doubtful = {key for (key,) in self.db.execute(_PERHAPS_UNLOGGED, (since, until))}
+        if not doubtful:
+            return
+        links = Links(self.outlines())
+        keys = {node: unlogged.tool_keys(links, node) & doubtful for node in links.delegations}
+        query = (
+            "SELECT key, node, time, model, branch, sender FROM maestro.tool_records "
+            "WHERE key = ANY(%s)"
+        )
+        for key, node, time, model, branch, sender in self.db.execute(query, (list(doubtful),)):
+            if key in keys.get(id_ := self.ids[node], ()):
+                yield Bucket(id_, time // QUARTER, model, branch, unlogged.ONE, self.users[sender])
 
     def notices(self) -> list[Notice]:
         """Return nothing: only a log's owner can act on a warning about it."""
