@@ -17,10 +17,6 @@ if TYPE_CHECKING:
 # The statuses that a shell gives.
 _NOT_FOUND = 127
 _NOT_EXECUTABLE = 126
-_NOTHING_RECORDED = (
-    "no model call was recorded. Maestro sees coding agents, OpenTelemetry traces, and Python 3.11 "
-    "or later calling through httpx, aiohttp, requests or boto3, unless started with -I, -E or -S"
-)
 
 
 def handle_run(args: Namespace) -> int:
@@ -116,4 +112,4 @@ def _gaps(args: Namespace, session: WorkSession) -> list[Notice]:
         return [Notice(f"what was recorded could not be read back: {error}")]
     if report.totals.calls:
         return report.warnings
-    return [Notice(_NOTHING_RECORDED), *report.warnings]
+    return [Notice(command.NOTHING_RECORDED), *report.warnings]
