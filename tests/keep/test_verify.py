@@ -93,3 +93,17 @@ def test_a_task_whose_sub_agent_left_no_log_verifies(task, cli, flags):
     whole = cli.json("verify", "task.zip")["totals"]
     assert whole["unlogged_delegations"] == 1
     assert whole == cli.json("prov", "task.zip")["totals"] == cli.totals()
+
+
+def test_so_does_one_of_version_1_which_did_not_mark_the_delegation(task, cli):
+    task.children[0].path.unlink()
+    cli("share", "-o", "task.zip")
+    with zipfile.ZipFile("task.zip") as bundle:
+        members = {name: bundle.read(name) for name in bundle.namelist()}
+    members[CRUMBS] = members[CRUMBS].replace(b'"unlogged":true,', b"")
+    manifest = json.loads(members["manifest.json"]) | {"version": 1}
+    manifest["files"][CRUMBS] = hashlib.sha256(members[CRUMBS]).hexdigest()
+    del manifest["totals"]["unlogged_delegations"]
+    members["manifest.json"] = json.dumps(manifest)
+    assert b"unlogged" not in members[CRUMBS]
+    assert cli.json("verify", pack(members))["totals"]["unlogged_delegations"] == 1

@@ -7,8 +7,9 @@ from msgspec import Struct, structs
 
 from maestro.errors import BundleError
 from maestro.graph.totals import Totals, totals
-from maestro.index import sums
-from maestro.model import Report
+from maestro.index import sums, unlogged
+from maestro.index.links import Links
+from maestro.model import Facts, Outline, Report
 from maestro.sources.bundle import container, reader
 
 _ALWAYS_STATED = ("calls", "total", "cost_usd")  # a later release may know more figures
@@ -48,6 +49,8 @@ def verify(path: str) -> VerifyReport:
             whole = None
             altered = altered or [Alteration("records", str(error).removeprefix(f"{path}: "))]
         else:
+            if bundle.manifest.version == 1:
+                _mark_unlogged(facts)
             whole = totals(sums.tally(facts.steps.values(), facts.tools.values()))
             altered += _wrong_totals(bundle.manifest.totals, whole)
     return VerifyReport(
@@ -59,6 +62,14 @@ def verify(path: str) -> VerifyReport:
         totals=whole,
         altered=altered,
     )
+
+
+def _mark_unlogged(facts: Facts) -> None:
+    """Work out which tool calls started an agent that left no log, as version 1 does not say."""
+    links = Links({0: Outline(nodes=list(facts.nodes.values()), edges=facts.edges)})
+    keys = {key for node in links.delegations for key in unlogged.tool_keys(links, node)}
+    for key in keys & facts.tools.keys():
+        facts.tools[key].unlogged = True
 
 
 def _wrong_totals(stated: dict[str, Any], whole: Totals) -> Iterator[Alteration]:
