@@ -46,6 +46,14 @@ def test_it_shows_what_would_go_and_waits_for_a_yes(cli, monkeypatch, typed, fla
     assert cli.totals()["calls"] == 0
 
 
+def test_what_a_killed_recorder_left_goes_too(project, cli):
+    folder = project / "docs/sessions" / record("Feed the walrus")
+    for name in ("breadcrumbs/0/.5f2a.tmp", ".session.json.5f2a.tmp", "process.json"):
+        (folder / name).write_text("walrus")
+    cli("forget", folder.name, "--yes")
+    assert not folder.exists()
+
+
 def test_an_agents_files_are_never_touched(home, task, cli):
     cli("archive")
     before = stored(home / ".claude")

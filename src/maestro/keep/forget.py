@@ -10,7 +10,7 @@ from typing import Protocol, runtime_checkable
 from msgspec import Struct, field
 
 from maestro import clock, paths, sources
-from maestro.breadcrumbs import storage
+from maestro.breadcrumbs import owner, storage
 from maestro.errors import MaestroError, TargetError, UsageError
 from maestro.graph.catalog import Catalog, short_id
 from maestro.graph.workspace import Workspace
@@ -185,17 +185,23 @@ def _may_exist(path: str) -> bool:
     return True
 
 
+def _is_unfinished(name: str) -> bool:
+    """Tell the name under which a file of ours is written, and which only a kill leaves behind."""
+    return name.startswith(".") and name.endswith(".tmp")
+
+
 def _plan_unindexed(space: Workspace, in_archive: list[str], report: ForgetReport) -> None:
     """Add the files of which the index knows nothing: damaged ones, and those of killed commands."""
     archives = set(map(archived.path_of, report.nodes))
     indexed = {outline.path for outline in space.catalog.outlines.values() if outline.nodes}
     for path in in_archive:
-        name = os.path.basename(path)
-        is_unfinished = name.startswith(".") and name.endswith(".tmp")
-        if is_unfinished or path.partition(archived.SET_ASIDE)[0] in archives:
+        if (
+            _is_unfinished(os.path.basename(path))
+            or path.partition(archived.SET_ASIDE)[0] in archives
+        ):
             if path not in report.files:
                 report.files.append(path)
-        elif path not in indexed and ".zip" in name:
+        elif path not in indexed and ".zip" in os.path.basename(path):
             said = "it cannot be read, so it stays: delete it if it may hold this work"
             report.warnings.append(Notice(said, path))
     with contextlib.suppress(FileNotFoundError):
@@ -238,11 +244,14 @@ def _remove(path: str) -> None:
         shutil.rmtree(path)
         return
     if os.path.isdir(path):
-        os.listdir(path)  # raises if it cannot be read, where the next line would find nothing
-        doomed = [os.path.join(path, name) for name in storage.breadcrumb_names(path)]
+        names = [*filter(_is_unfinished, os.listdir(path)), *storage.breadcrumb_names(path)]
+        doomed = [os.path.join(path, name) for name in names]
         folders = list(paths.ancestors(path))[:_BREADCRUMB_FOLDERS]
     else:
+        paths.remove_unfinished(path)
         doomed = [path]
+        if os.path.basename(path) == storage.SESSION_FILE:
+            owner.release(os.path.dirname(path))
         folders = [] if paths.is_within(path, paths.home()) else [os.path.dirname(path)]
     for file in doomed:
         with contextlib.suppress(FileNotFoundError):

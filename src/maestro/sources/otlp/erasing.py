@@ -27,6 +27,7 @@ def erase(unit: Unit, node_ids: Collection[str]) -> None:
         data = gzip.compress(data)
     elif unit.path.endswith(".zst"):
         data = zstandard.compress(data)
+    paths.remove_unfinished(unit.path)  # of an erasure that was killed
     with paths.replacing(unit.path) as file:
         file.write(data)
 
