@@ -243,3 +243,18 @@ def test_the_text_index_of_release_1_0_is_replaced(home, data, cli):
     report = cli.json("search", "walrus")
     assert (report["count"], report["warnings"]) == (1, [])
     assert b"zanzibar" not in stored(data)
+
+
+def test_a_look_up_loads_only_the_parts_with_its_tag(home, derivation):
+    derivation.parts = lambda records: [[said] for said in records]
+    log = Claude(home, "/work/shop")
+    for request in ("add cart", "add tax", "test cart", "ship"):
+        log.prompt(request).reply()
+    log.save()
+
+    def prompts(**which):
+        found = workspace.ask(lambda space: derived.records(space, "said", Said, **which))
+        return [said.prompt for records in found.values() for said in records]
+
+    assert prompts(tags=["cart"]) == ["add cart", "test cart"]
+    assert prompts() == ["add cart", "add tax", "test cart", "ship"]

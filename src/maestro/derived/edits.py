@@ -1,6 +1,7 @@
 """Every edit of a file with its text, whether an edit tool made it or a here-document."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from msgspec import Raw, Struct, msgpack, structs
 
@@ -37,6 +38,14 @@ def derive(stretch: Stretch) -> list[StoredEdit]:
 def tags(stored: StoredEdit) -> list[str]:
     """Return what an edit is looked up by: the path of its file, and the path that it had."""
     return [path_tag(path) for path in (stored.change.path, stored.change.moved_from) if path]
+
+
+def parts(stored: list[StoredEdit]) -> Iterable[list[StoredEdit]]:
+    """Keep the edits of each file together: one file's are wanted at a time, and pack well."""
+    by_path: dict[str, list[StoredEdit]] = defaultdict(list)
+    for one in stored:
+        by_path[one.change.path].append(one)
+    return by_path.values()
 
 
 def path_tag(path: str) -> str:

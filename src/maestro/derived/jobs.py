@@ -223,8 +223,9 @@ def _derive(stretch: Stretch, number: int, update: Update) -> list[Notice]:
                 update.passages.extend(passage._replace(stretch=number) for passage in records)
             elif records:
                 tags_of = getattr(module, "tags", lambda record: ())
-                tags = {tag for record in records for tag in tags_of(record)}
-                update.records.append(Records(name, number, pack(records), tags))
+                for part in module.parts(records) if hasattr(module, "parts") else [records]:
+                    tags = {tag for record in part for tag in tags_of(record)}
+                    update.records.append(Records(name, number, pack(part), tags))
         except Exception as error:  # text of an unforeseen shape costs this much and no more
             message = f"the {name} of {stretch.node.id} are left out: {type(error).__name__}"
             warnings.append(Notice(message))

@@ -4,6 +4,9 @@ To add one, name it here and write the module ``maestro.derived.NAME`` with
 
     def derive(stretch: Stretch) -> list[YourRecord]: ...
     def tags(record: YourRecord) -> Iterable[str]: ...    # optional: keys to look it up by
+    def parts(records: list[YourRecord]) -> Iterable[list[YourRecord]]: ...    # optional
+
+A look-up loads a whole stretch's records, or, if they are large enough to need ``parts``, one part.
 
 A record is any ``msgspec.Struct``, and is stored, so all text in it must have passed the stretch's
 redactor. ``derive`` may run in another process, and sees one stretch at a time: what depends on an

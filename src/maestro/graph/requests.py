@@ -53,6 +53,7 @@ class Requests:
         self.space, self.catalog = space, space.catalog
         self.ledgers: dict[int, Ledger] = {}
         self._prompts: dict[str, list[Prompt]] = {}
+        self._asked_at: dict[str, list[tuple[int, int]]] = {}  # each prompt's time and position
         self._costs: dict[str, dict[int | None, Tally]] = {}
 
     def _ledgers(self, node: str) -> list[Ledger]:
@@ -65,10 +66,15 @@ class Requests:
             self._prompts[node] = prompts_of(node, self._ledgers(node))
         return self._prompts[node]
 
+    def _places_of_prompts(self, node: str) -> list[tuple[int, int]]:
+        if node not in self._asked_at:
+            self._asked_at[node] = [(one.time, one.position) for one in self._prompts_of(node)]
+        return self._asked_at[node]
+
     def prompt(self, node: str, time: int, position: int = _LAST_POSITION) -> Prompt | None:
         """Return the last request made of a node by some time, else its first."""
         prompts = self._prompts_of(node)
-        count = bisect_right(prompts, (time, position), key=lambda one: (one.time, one.position))
+        count = bisect_right(self._places_of_prompts(node), (time, position))
         return prompts[max(count - 1, 0)] if prompts else None
 
     def chain(self, node: str, time: int, position: int = _LAST_POSITION) -> list[Link]:
@@ -99,8 +105,9 @@ class Requests:
         for node in nodes:
             turns: dict[int, tuple[list[Link], Work]] = {}
             items: list[Step | ToolCall] = [*graph.own_steps(node), *graph.own_tools(node)]
+            asked_at = self._places_of_prompts(node)
             for item in items:
-                turn = id(self.prompt(node, item.time, item.position))
+                turn = bisect_right(asked_at, (item.time, item.position)) or 1  # as in prompt()
                 if turn not in turns:
                     turns[turn] = list(self._upward(node, item.time, item.position)), _no_work()
                 _, work = turns[turn]

@@ -25,7 +25,8 @@ _TABLES = (
     "CREATE INDEX unfinished_nodes ON nodes (name) WHERE unfinished",
     """CREATE TABLE records (
         id INTEGER PRIMARY KEY, derivation TEXT NOT NULL, node INTEGER NOT NULL,
-        stretch INTEGER NOT NULL, data BLOB NOT NULL, UNIQUE (derivation, node, stretch))""",
+        stretch INTEGER NOT NULL, data BLOB NOT NULL)""",
+    "CREATE INDEX records_in_order ON records (derivation, node, stretch)",
     "CREATE INDEX records_by_node ON records (node)",
     """CREATE TABLE tags (
         tag TEXT NOT NULL, records INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
@@ -41,7 +42,7 @@ _TABLES = (
 
 
 class Records(NamedTuple):
-    """What one derivation made of one stretch of a node's work, packed."""
+    """What one derivation made of one stretch of a node's work, or a part of that, packed."""
 
     derivation: str
     stretch: int
@@ -215,7 +216,7 @@ class TextIndex:
         if tags is not None:
             query += " AND r.id IN (SELECT records FROM json_each(?) JOIN tags ON tag = value)"
             values.append(_json(tags))
-        return self.db.execute(query + " ORDER BY node, stretch", values)
+        return self.db.execute(query + " ORDER BY node, stretch, r.id", values)
 
     def tags(self, derivation: str, start: str = "") -> list[str]:
         """Return every tag that a derivation has given, or those that start with some text."""

@@ -9,7 +9,8 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _DISTINCTIVE = 20  # characters from which a line is unlikely to be written twice by chance
 _NEVER_FILLER = 40  # characters from which a line is not searched for filler
@@ -19,7 +20,7 @@ _DEEPEST = 8  # how often the gaps between anchors are searched for anchors of t
 _NEIGHBOURS = 5  # lines on each side that can vouch for a line that moved
 
 
-class Pair(NamedTuple):
+class Pair(Struct, frozen=True, gc=False):
     """The old line that a new line is, and whether that is beyond reasonable doubt."""
 
     old: int
@@ -29,6 +30,7 @@ class Pair(NamedTuple):
 _Anchor = tuple[int, int]  # a line's place in the new text, and in the old one
 
 
+@functools.lru_cache(maxsize=1 << 16)  # the versions of a file have most lines in common
 def key_of(line: str) -> str:
     """Return a line as it is compared: whatever its indentation and spacing."""
     return " ".join(line.split())
@@ -80,12 +82,13 @@ class _Pairing:
     def pair_stretch(self, olds: range, news: range, depth: int) -> None:
         """Pair the anchors of a stretch, then their neighbours, then the gaps between them."""
         anchors = self.find_anchors(olds, news)
-        for new, old in anchors:
-            self.pair(new, old, sure=True)
+        self.pairs.update({new: Pair(old, True) for new, old in anchors})
+        self.taken.update([old for _, old in anchors])
         top, bottom = (news.start - 1, olds.start - 1), (news.stop, olds.stop)
         self.pair_neighbours([*anchors, top, bottom] if self.same_place else anchors, olds, news)
         in_order = _longest_in_order(anchors) if self.same_place else []
-        for new, old in set(anchors).difference(in_order):
+        moved = set(anchors).difference(in_order) if len(in_order) < len(anchors) else ()
+        for new, old in moved:
             self.pair(new, old, sure=self.characters_moved_with(new, old) >= _DISTINCTIVE)
         if not in_order or depth == _DEEPEST:
             return
@@ -109,23 +112,32 @@ class _Pairing:
 
     def pair_neighbours(self, anchors: list[_Anchor], olds: range, news: range) -> None:
         """Pair equal neighbours. One that could go with the lines above or below is in doubt."""
-        sides_reached_from = Counter[_Anchor]()
-        for step in (1, -1):
-            for new, old in anchors:
-                new, old = new + step, old + step
-                while new in news and old in olds and self.is_free(new, old):
-                    if self.new[new] != self.old[old]:
-                        break
-                    sides_reached_from[new, old] += 1
-                    new, old = new + step, old + step
-        if not sides_reached_from:
+        below, above = (self.equal_neighbours(anchors, step, olds, news) for step in (1, -1))
+        if not below and not above:
             return
-        options_of_new = Counter(new for new, _ in sides_reached_from)
-        options_of_old = Counter(old for _, old in sides_reached_from)
-        for (new, old), sides in sides_reached_from.most_common():
+        from_both_sides = set(below).intersection(above)
+        options = dict.fromkeys(below + above)
+        options_of_new = Counter([new for new, _ in options])
+        options_of_old = Counter([old for _, old in options])
+        for new, old in below:
+            if (new, old) in from_both_sides and self.is_free(new, old):
+                self.pair(new, old, sure=True)
+        for new, old in options:
             if self.is_free(new, old):
-                is_only_option = options_of_new[new] == options_of_old[old] == 1
-                self.pair(new, old, sure=sides > 1 or is_only_option)
+                self.pair(new, old, sure=options_of_new[new] == options_of_old[old] == 1)
+
+    def equal_neighbours(
+        self, anchors: list[_Anchor], step: int, olds: range, news: range
+    ) -> list[_Anchor]:
+        """Return the free lines that go on alike on both sides from each anchor, down or up."""
+        found = []
+        paired, taken, new_keys, old_keys = self.pairs, self.taken, self.new, self.old
+        for new, old in anchors:
+            while (new := new + step) not in paired and (old := old + step) not in taken:
+                if new not in news or old not in olds or new_keys[new] != old_keys[old]:
+                    break
+                found.append((new, old))
+        return found
 
     def characters_moved_with(self, new: int, old: int) -> int:
         """Return the length of the run of lines that moved along with one."""
@@ -140,15 +152,12 @@ class _Pairing:
 
     def pair_repeated_lines(self) -> None:
         """Pair, in order and in doubt, the distinctive lines that are still free."""
-        both = {key for key in set(self.old).intersection(self.new) if len(key) >= _DISTINCTIVE}
-        if not both:
-            return
         free: dict[str, list[int]] = defaultdict(list)
-        for old in reversed(range(len(self.old))):
-            if self.old[old] in both and old not in self.taken:
+        for old in sorted(set(range(len(self.old))) - self.taken, reverse=True):
+            if len(self.old[old]) >= _DISTINCTIVE:
                 free[self.old[old]].append(old)
-        for new, key in enumerate(self.new):
-            if new not in self.pairs and free.get(key) and is_telling(key):
+        for new, key in enumerate(self.new if free else ()):
+            if key in free and new not in self.pairs and free[key] and is_telling(key):
                 self.pair(new, free[key].pop(), sure=False)
 
 
@@ -170,14 +179,20 @@ def _single_places(
 
 def _longest_in_order(anchors: list[_Anchor]) -> list[_Anchor]:
     """Return the longest run of anchors that kept their order, found by patience sorting."""
+    olds = [old for _, old in anchors]
+    if olds == sorted(olds):
+        return anchors
     lowest_ends: list[int] = []  # for each length of a run, the lowest old place it can end in
     last_of_run: list[int] = []  # and the number of the anchor that it then ends in
     previous: list[int | None] = []  # for each anchor, the one before it in its run
-    for number, (_, old) in enumerate(anchors):
+    for number, old in enumerate(olds):
         length = bisect_left(lowest_ends, old)
         previous.append(last_of_run[length - 1] if length else None)
-        lowest_ends[length : length + 1] = [old]
-        last_of_run[length : length + 1] = [number]
+        if length == len(lowest_ends):
+            lowest_ends.append(old)
+            last_of_run.append(number)
+        else:
+            lowest_ends[length], last_of_run[length] = old, number
     run = []
     link = last_of_run[-1] if last_of_run else None
     while link is not None:

@@ -18,7 +18,7 @@ from maestro.model import FileChange
 from maestro.reports.why.align import is_telling
 from maestro.reports.why.candidates import COPIED_WITHIN, Candidates, Kinship
 from maestro.reports.why.history import History
-from maestro.reports.why.lines import Line, distinctive_among
+from maestro.reports.why.lines import Line, distinctive_among, keys_of
 from maestro.reports.why.repeats import writers_of_repeats
 from maestro.reports.why.replay import Replay
 from maestro.reports.why.versions import FileVersion
@@ -167,6 +167,9 @@ class Claims:
         count = witness.edits_by(version.deadlines[0])
         if not count or not (unclaimed := self._unclaimed(version)):
             return
+        wanted = {version.lines[then].key for then in unclaimed.values()}
+        if _characters_written(witness.states[count], wanted) < _WELL_BEYOND_CHANCE:
+            return
         lines = witness.states[count].recognise(version.lines)
         claims = {
             now: claim
@@ -226,10 +229,17 @@ def _may_explain(state: Replay, version: FileVersion) -> bool:
     return any(line.key in wanted or line.partial for line in state.credited_lines())
 
 
+def _characters_written(state: Replay, keys: set[str]) -> int:
+    """Return the most that edits can have written of some telling lines, without aligning them."""
+    credited = state.credited_lines()
+    whole, parts = {line.key for line in credited}, {line.key for line in credited if line.partial}
+    written = (key for key in keys if key in whole or any(part in key for part in parts))
+    return sum(map(len, filter(is_telling, written)))
+
+
 def _in_common(state: Replay, version: FileVersion) -> tuple[int, float, float]:
     """Return the characters in shared telling lines, and the smaller and larger share that is."""
-    ours = {line.key for line in version.lines if is_telling(line.key)}
-    theirs = {line.key for line in state.lines if is_telling(line.key)}
+    ours, theirs = version.telling_keys, set(filter(is_telling, keys_of(state.lines)))
     parts = {line.key for line in state.lines if line.partial} & (theirs - ours)
     found_parts = {part for part in parts if any(part in key for key in ours)}
     shared = sum(map(len, (ours & theirs) | found_parts))

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from maestro.model import Edit
-from maestro.reports.why.align import is_telling, key_of
+from maestro.reports.why.align import key_of
 from maestro.reports.why.history import History
 from maestro.reports.why.lines import Line, keys_of, split
 from maestro.reports.why.versions import REACH, FileVersion
@@ -37,7 +37,7 @@ def writers_of_repeats(
     if not open_places or version.commit is None:
         return
     keys, earlier = keys_of(lines), version.earlier_keys
-    unique = {key for key, copies in Counter(keys).items() if copies == 1 and is_telling(key)}
+    unique = version.telling_keys - {key for key, copies in Counter(keys).items() if copies > 1}
     behind_commit = {line.edit for line in lines if line.key not in earlier}
     passages: dict[int, list[_Passage]] = {}
     for place in open_places:

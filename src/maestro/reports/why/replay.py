@@ -100,10 +100,10 @@ class Replay:
         strange = [found[place].key for place in succession.added]
         if back := self._lost.keys() & strange:
             lost = [line for key, line in self._lost.items() if key in back]
-            for number, (old, sure) in align(keys_of(lost), strange, same_place=False).items():
-                if sure and is_telling(lost[old].key):
+            for number, pair in align(keys_of(lost), strange, same_place=False).items():
+                if pair.sure and is_telling((origin := lost[pair.old]).key):
                     place = succession.added[number]
-                    succession.lines[place] = found[place].credited_like(lost[old], sure=False)
+                    succession.lines[place] = found[place].credited_like(origin, sure=False)
         return known, succession
 
     def _remember(self, removed: Iterable[Line]) -> None:
@@ -163,11 +163,13 @@ class Replay:
             hint: Where the log says that they are.
             after: Failing that, the place from which to look first.
         """
-        wanted, keys = list(map(key_of, texts)), keys_of(self.lines)
+        wanted, lines = list(map(key_of, texts)), self.lines
         if not wanted:
-            return (len(keys) if hint is None else min(hint, len(keys))), True
-        starts = (place for place, key in enumerate(keys) if key == wanted[0])
-        places = [place for place in starts if keys[place : place + len(wanted)] == wanted]
+            return (len(lines) if hint is None else min(hint, len(lines))), True
+        longest = max(wanted, key=len)  # the least likely to be in many places
+        above = wanted.index(longest)
+        starts = [place for place, line in enumerate(lines[above:]) if line.key == longest]
+        places = [at for at in starts if keys_of(lines[at : at + len(wanted)]) == wanted]
         if not places:
             return self._insert_unseen(texts), True
         if hint is not None:

@@ -8,7 +8,7 @@ from maestro import paths, redact
 from maestro.errors import MaestroError, TargetError
 from maestro.git import blame
 from maestro.git.repository import Repository
-from maestro.reports.why.align import key_of
+from maestro.reports.why.align import is_telling, key_of
 from maestro.reports.why.history import FOREVER
 from maestro.reports.why.lines import Line, lines_of, split
 
@@ -50,6 +50,11 @@ class FileVersion:
     def lines(self) -> list[Line]:
         """Return all its lines."""
         return lines_of(self.texts)
+
+    @cached_property
+    def telling_keys(self) -> set[str]:
+        """Return those of all its lines whose text says something, as they are compared."""
+        return set(filter(is_telling, map(key_of, self.texts)))
 
     @cached_property
     def wanted_keys(self) -> set[str]:
