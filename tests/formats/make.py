@@ -1,30 +1,55 @@
 """Write a sample of each stored format: ``python -m tests.formats.make NAME``.
 
-Run it when a format gets a new version. The samples of earlier releases are never changed.
+Run it when a format gets a new version, with the name of the coming release. It replaces that
+folder, so never name a release that is out.
 """
 
+import contextlib
 import gzip
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
+
+import httpx
 
 import maestro
 from maestro import breadcrumb
-from tests.support import postgres
+from maestro.record.receiver.listener import Receiver
+from tests.support import postgres, traces
+from tests.support.logs import START, Claude
+from tests.support.providers import Provider, whole
 from tests.support.scout import diamond
+from tests.support.server import serving
 from tests.support.shop import shop
 
+HERE = Path(__file__).resolve().parent
 HOME = Path("/tmp/sample")  # it shows in the samples, so it is no real home
+PROJECT, DATA = HOME / "shop", HOME / "data"
+RELEASED = ("1.0",)
 
 
 def run(*args):
     return json.loads(subprocess.check_output([sys.executable, "-m", "maestro", *args, "--json"]))
 
 
-def record():
+def write_logs():
+    """Write some agents' logs, and return the ids of a task and of its fork."""
+    task, _ = shop(HOME, PROJECT)
+    fork = task.fork().prompt("Again").reply().save()
+    diamond(HOME)
+    release = Claude(HOME, PROJECT, time=START + 86_400).prompt("Release it")
+    release.tool("Agent", {"prompt": "Check the notes"}, detail={"agentId": "a0123456789abcdef"})
+    release.bash("git commit -am Release", "[main 1a2b3c4] Release\n 1 file changed")
+    release.reply().save()
+    return {"task": task.id, "fork": fork.id}
+
+
+def record_by_hand(out):
     with maestro.session("fix", related_entity={"issue_id": 42}), maestro.session("analyze"):
         tool = breadcrumb.capture_tool_call("write", {"path": "a.py"}, "ok")
         change = breadcrumb.track_file_modification("a.py", "create", "@@ -0,0 +1 @@\n+x = 1\n")
@@ -33,32 +58,92 @@ def record():
             "Set x", "Done.", [tool], [change], model_used="sonnet", token_count=counts
         )
         breadcrumb.write_breadcrumb(crumb)
+    copy_store(PROJECT / "docs/sessions", out / "sessions")
 
 
-def main(out):
-    (project := HOME / "shop").mkdir(parents=True)
-    os.chdir(project)
-    environment = {"PATH": os.environ["PATH"], "HOME": str(HOME), "MAESTRO_HOME": f"{HOME}/data"}
-    os.environ.clear()
-    os.environ.update(environment)
-    task, _ = shop(HOME, project)
-    fork = task.fork().prompt("Again").reply().save()
-    diamond(HOME)
-    record()
-    shutil.copytree("docs/sessions", out / "sessions", ignore=shutil.ignore_patterns(".gitignore"))
-    expected = {"task": task.id, "fork": fork.id, "totals": run("usage")["totals"]}
-    (out / "index.db.gz").write_bytes(gzip.compress((HOME / "data/index.db").read_bytes()))
-    expected["digest"] = run("share", fork.id, "-o", out / "bundle.zip")["digest"]
+def capture_a_retried_call(out):
+    provider, store = Provider(), HOME / "captured"
+    provider.scripted = [whole({"error": {"message": "Slow down"}}, 429)]
+    request = {"model": "claude-sonnet-4-5", "messages": [{"role": "user", "content": "Look up"}]}
+    maestro.instrument()
+    with serving(provider) as url, maestro.session("run", base_path=store):
+        for _ in range(2):
+            httpx.post(f"{url}/v1/messages", json=request)
+    maestro.uninstrument()
+    copy_store(store, out / "captured")
+
+
+def copy_store(store, copy):
+    shutil.copytree(store, copy, ignore=shutil.ignore_patterns(".gitignore"))
+
+
+def receive_traces(out):
+    with contextlib.closing(Receiver(0, print)) as receiver, httpx.Client() as client:
+        for request in traces.shop().requests():
+            client.post(f"{receiver.url}/v1/traces", json=request).raise_for_status()
+    shutil.copytree(DATA / "otlp", out / "otlp")
+
+
+def copy_index(out):
+    run("failures", "--all")  # which derives the second tier
+    for name in ("index.db", "text.db", "history.bin"):
+        (out / f"{name}.gz").write_bytes(gzip.compress((DATA / name).read_bytes(), mtime=0))
+
+
+def dump_team_database(out):
     with postgres.running() as database:
         run("push", url := database(), "--text", "--user", "sample", "--machine", "sample")
         dump = subprocess.check_output([postgres.programs() / "pg_dump", "-O", "--inserts", url])
     kept = (line for line in dump.splitlines(True) if not line.startswith((b"\\", b"--", b"\n")))
     (out / "team.sql").write_bytes(b"".join(kept))
+
+
+def write_samples(out):
+    expected = write_logs()
+    record_by_hand(out)
+    capture_a_retried_call(out)
+    receive_traces(out)
+    expected["totals"] = run("usage")["totals"]
+    copy_index(out)
+    expected["digest"] = run("share", expected["fork"], "-o", out / "bundle.zip")["digest"]
+    dump_team_database(out)
+    run("export", "-o", out / "calls.csv")
+    run("export", "--format", "otlp", "-o", out / "spans.jsonl")
     run("archive")
-    shutil.copytree(HOME / "data/archive", out / "archive")
+    shutil.copytree(DATA / "archive", out / "archive")
     (out / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")
-    shutil.rmtree(HOME)
+
+
+def content_of(path):
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as bundle:
+            return b"".join(map(bundle.read, bundle.namelist()))
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
+def check_anonymous(out):
+    for path in filter(Path.is_file, out.rglob("*")):
+        content = content_of(path)
+        for private in (str(HERE.parents[1]), sys.prefix, f'"{socket.gethostname()}'):
+            if private.encode() in content:
+                sys.exit(f"{path} tells of this machine: {private}")
+
+
+def main(name):
+    if name in RELEASED:
+        sys.exit(f"the samples of {name} never change")
+    PROJECT.mkdir(parents=True)
+    try:
+        shutil.rmtree(out := HERE / name, ignore_errors=True)
+        os.chdir(PROJECT)
+        environment = {"PATH": os.environ["PATH"], "HOME": str(HOME), "MAESTRO_HOME": str(DATA)}
+        os.environ.clear()
+        os.environ.update(environment)
+        write_samples(out)
+    finally:
+        shutil.rmtree(HOME)
+    check_anonymous(out)
 
 
 if __name__ == "__main__":
-    main(Path(__file__).resolve().parent / sys.argv[1])
+    main(sys.argv[1])

@@ -1,5 +1,6 @@
 """What any release stored must open whole. Each folder here is sample data from one release."""
 
+import csv
 import gzip
 import json
 import shutil
@@ -8,21 +9,29 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from maestro import breadcrumb, work_session
+from maestro import breadcrumb, derived, work_session
+from maestro.derived.commits_made import LoggedCommit
+from maestro.graph import workspace
 from tests.support.logs import Claude
 from tests.support.shop import TAX
 
 
-@pytest.fixture(
-    params=sorted(Path(__file__).parent.glob("*/expected.json")), ids=lambda p: p.parent.name
-)
-def sample(request):
-    return request.param.parent
+def releases_with(name):
+    """Run a test on the sample of each release that has some file."""
+    folders = sorted(path.parent for path in Path(__file__).parent.glob(f"*/{name}"))
+    assert folders, f"no release has a sample of {name}"
+    return pytest.mark.parametrize("sample", folders, ids=lambda folder: folder.name)
 
 
 @pytest.fixture
 def expected(sample):
     return json.loads((sample / "expected.json").read_text())
+
+
+def unpack(sample, data, *names):
+    data.mkdir()
+    for name in names:
+        (data / name).write_bytes(gzip.decompress((sample / f"{name}.gz").read_bytes()))
 
 
 def check_figures(cli, expected, *flags):
@@ -33,6 +42,7 @@ def check_figures(cli, expected, *flags):
     assert "issue_id=42" in cli("usage", "--by", "entity", *flags)
 
 
+@releases_with("sessions")
 def test_breadcrumbs(sample, project, cli):
     shutil.copytree(sample / "sessions", project / "docs/sessions")
     top, child = work_session.list_sessions()
@@ -42,15 +52,16 @@ def test_breadcrumbs(sample, project, cli):
     assert (cli.totals()["total"], cli.totals()["cost_usd"]) == (150, 0.00081)
 
 
+@releases_with("index.db.gz")
 def test_index(sample, expected, home, data, cli):
-    data.mkdir()
-    (data / "index.db").write_bytes(gzip.decompress((sample / "index.db.gz").read_bytes()))
+    unpack(sample, data, "index.db")
     check_figures(cli, expected)
     assert "damaged" not in cli.err
     Claude(home).prompt("New").reply().save()
     assert cli.totals()["calls"] == expected["totals"]["calls"] + 1
 
 
+@releases_with("archive")
 def test_archive(sample, expected, data, project, cli):
     shutil.copytree(sample / "archive", data / "archive")
     check_figures(cli, expected)
@@ -59,6 +70,7 @@ def test_archive(sample, expected, data, project, cli):
     assert cli.json("search", "rounded")["hits"][0]["session"] == expected["task"]
 
 
+@releases_with("bundle.zip")
 def test_bundle(sample, expected, cli):
     report = cli.json("verify", sample / "bundle.zip")
     assert (report["ok"], report["digest"]) == (True, expected["digest"])
@@ -66,6 +78,7 @@ def test_bundle(sample, expected, cli):
     assert "Again" in cli("ws", "timeline", sample / "bundle.zip")
 
 
+@releases_with("team.sql")
 def test_team_database(sample, expected, home, url, cli):
     with psycopg.connect(url) as db:
         db.execute((sample / "team.sql").read_text())
@@ -73,3 +86,54 @@ def test_team_database(sample, expected, home, url, cli):
     check_figures(cli, expected, "--db", url)
     Claude(home).prompt("New").reply().save()
     assert cli.json("push", url)["new_calls"] == 1
+
+
+@releases_with("captured")
+def test_captured_breadcrumbs(sample, project, cli):
+    shutil.copytree(sample / "captured", project / "docs/sessions")
+    (session,) = work_session.list_sessions()
+    (crumb,) = breadcrumb.list_breadcrumbs(session.session_id)
+    assert (crumb.prompt, crumb.payload) == ("Look up", {"retries": 1})
+    assert (cli.totals()["calls"], cli.totals()["total"]) == (1, 1109)
+    assert "HTTP 429" in cli("failures")
+
+
+@releases_with("history.bin.gz")
+def test_history_alone_rebuilds_the_index(sample, expected, data, cli):
+    unpack(sample, data, "history.bin")
+    check_figures(cli, expected)
+
+
+@releases_with("text.db.gz")
+def test_second_tier_keeps_the_commits_of_deleted_logs(sample, data):
+    unpack(sample, data, "index.db", "history.bin", "text.db")
+    records = workspace.ask(lambda space: derived.records(space, "commits_made", LoggedCommit))
+    assert [(one.sha, one.subject) for some in records.values() for one in some] == [
+        ("1a2b3c4", "Release")
+    ]
+
+
+@releases_with("otlp")
+def test_received_traces(sample, data, cli):
+    shutil.copytree(sample / "otlp", data / "otlp")
+    assert cli.totals()["calls"] == 4
+    assert [node["agent"] for node in cli.nodes().values()] == ["lead", "researcher"]
+
+
+@releases_with("spans.jsonl")
+def test_exported_spans_read_back(sample, expected, data, cli):
+    (data / "otlp").mkdir(parents=True)
+    shutil.copy(sample / "spans.jsonl", data / "otlp")
+    assert expected["totals"].items() <= cli.totals().items()
+
+
+@releases_with("calls.csv")
+def test_an_export_still_has_its_columns_and_its_calls(sample, data, cli):
+    shutil.copytree(sample / "archive", data / "archive")
+    with (sample / "calls.csv").open(newline="") as file:
+        then = list(csv.DictReader(file))
+    now = list(csv.DictReader(cli("export", "--format", "csv").splitlines()))
+    assert list(now[0])[: len(then[0])] == list(then[0])
+    assert sorted((row["call_id"], row["total"]) for row in now) == sorted(
+        (row["call_id"], row["total"]) for row in then
+    )
