@@ -29,12 +29,17 @@ def write_sessions(home: Path) -> None:
     (home / "complete").touch()
 
 
-def run(bench: Bench) -> Iterator[Figure]:
+def written(bench: Bench) -> Path:
+    """Return the home that has the sessions."""
     home = bench.inputs.resolve() / "sessions"
     if not (home / "complete").exists():
         with ProcessPoolExecutor(1) as process:  # a child's peak memory starts from its parent's
             process.submit(write_sessions, home).result()
-    env = bench.env(CLAUDE_CONFIG_DIR=home / ".claude")
+    return home
+
+
+def run(bench: Bench) -> Iterator[Figure]:
+    env = bench.env(CLAUDE_CONFIG_DIR=written(bench) / ".claude")
     first = usage(env)
     listed = json.loads(output(env, MAESTRO, "wsession", "list", "--json", "--limit", "1"))
     assert (listed["count"], listed["totals"]["calls"]) == (SESSIONS, 2 * SESSIONS), listed

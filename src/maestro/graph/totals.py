@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from msgspec import Struct, structs
 
 from maestro.model import NANO, Notice, Tally
+from maestro.model.tally import UNPRICED_WEIGHT
 
 
 class Totals(Struct):
@@ -73,6 +74,12 @@ def combined(parts: Iterable[Totals]) -> Totals:
         figures = structs.asdict(part)
         added.update(cost=round((figures.pop("cost_usd") or 0) * NANO), **figures)
     return totals(Tally(*(added[name] for name in Tally._fields)))
+
+
+def weight(work: Totals) -> float:
+    """Return what to rank work by: its cost, and for calls with no price a usual one."""
+    unpriced_tokens = work.total * work.unpriced_calls / (work.calls or 1)
+    return (work.cost_usd or 0) + unpriced_tokens * UNPRICED_WEIGHT / NANO
 
 
 def dollars(cost: int | None) -> float | None:

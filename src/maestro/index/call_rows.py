@@ -15,12 +15,16 @@ from maestro.index import sums
 from maestro.index.sums import QUARTER
 from maestro.model import Bucket, Step, Tally
 from maestro.model.groupings import Order
+from maestro.model.tally import UNPRICED_WEIGHT
 
 T = TypeVar("T")
 
 _decode_step = msgpack.Decoder(Step).decode
 _NO_LIMIT = -1
-_CALL_ORDERS = {"time": "time DESC, key", "cost": "cost DESC, tokens DESC, key"}
+_CALL_ORDERS = {
+    "time": "time DESC, key",
+    "cost": f"coalesce(cost, tokens * {UNPRICED_WEIGHT}) DESC, tokens DESC, key",
+}
 _REQUEST_ORDERS = {"time": "time DESC, node", "cost": "cost DESC, time DESC, node"}
 
 

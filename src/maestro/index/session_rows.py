@@ -11,11 +11,17 @@ from maestro.index import database, sums
 from maestro.index.reading import Index
 from maestro.model import Bucket, Node, Outline, Tally
 from maestro.model.groupings import Order
+from maestro.model.tally import UNPRICED_WEIGHT
 
 Admits = Callable[[Node], bool]
 
 decode_node = msgpack.Decoder(Node).decode
 _NO_LIMIT = -1
+# As ``graph.totals.weight``.
+_WEIGHT = (
+    "cost + (input + cache_read + cache_write + output) * 1.0 * unpriced_calls / max(calls, 1) "
+    f"* {UNPRICED_WEIGHT}"
+)
 _BELOW_TOP = "member.task = top.task AND member.place BETWEEN top.place AND top.place + top.below"
 
 
@@ -94,6 +100,10 @@ class SessionRows:
         rows = self.db.execute(f"SELECT id FROM nodes top WHERE {self._admitting(admits)}")
         return {id_ for (id_,) in rows}
 
+    def sources(self) -> list[str]:
+        """Return the name of each source that has a node."""
+        return [name for (name,) in self.db.execute("SELECT DISTINCT source FROM nodes ORDER BY 1")]
+
     def _admitting(self, admits: Admits) -> str:
         @functools.cache
         def test(source: str, project: str, remote: str) -> bool:
@@ -136,7 +146,7 @@ class SessionRows:
         tops = self._tops(selection.wanted)
         listed = f"FROM nodes top WHERE {tops} AND ({idle} OR EXISTS (SELECT 1 {below}))"
         values = {"since": selection.since, "until": selection.until, **selection.wanted}
-        dearest = f"(SELECT total(cost) {below}) DESC," if order == "cost" else ""
+        dearest = f"(SELECT total({_WEIGHT}) {below}) DESC," if order == "cost" else ""
         shown = self.db.execute(
             f"SELECT rowid {listed} ORDER BY {dearest} last_active DESC, id DESC "
             "LIMIT :limit OFFSET :offset",

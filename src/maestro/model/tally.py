@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+# What a token with no price counts as, in nanodollars, where work is ranked by cost: about the mean
+# of real agents' work. It is never shown, and never part of a total.
+UNPRICED_WEIGHT = 1000
+
 
 class Tally(NamedTuple):
     """Sums over distinct calls and tool calls."""

@@ -17,6 +17,7 @@ from maestro.index import sums
 from maestro.index.call_rows import Wanted
 from maestro.model import Bucket, Step, Tally
 from maestro.model.groupings import Order
+from maestro.model.tally import UNPRICED_WEIGHT
 from maestro.reports.usage import NONE, dimension, grouping, select
 
 Part = Literal["own", "aggregate", "inherited"]
@@ -93,6 +94,15 @@ def behind(graph: Graph, id_: str, part: Part) -> list[Step]:
     keys.update(key for one in reached for key in graph.held.get(one, ()))
     caused = set(graph.caused(id_)) if part == "inherited" else set()
     return [step for key, step in graph.steps.items() if key in keys and step.node not in caused]
+
+
+def dearest_first(calls: Iterable[Step]) -> list[Step]:
+    """Order calls by cost. Those with no price take the place that their size suggests."""
+
+    def weight(call: Step) -> tuple[int, int]:
+        return call.total * UNPRICED_WEIGHT if call.cost is None else call.cost, call.total
+
+    return sorted(calls, key=weight, reverse=True)
 
 
 def spend(space: Workspace, by: str, filters: Filters) -> Spend:

@@ -11,7 +11,7 @@ from maestro import clock, derived, sources
 from maestro.derived.failures.records import Incident, Kind, Troubles
 from maestro.graph.catalog import Catalog
 from maestro.graph.filters import Filters
-from maestro.graph.totals import Totals, totals
+from maestro.graph.totals import Totals, totals, weight
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
 from maestro.model import Notice, Report
@@ -219,7 +219,7 @@ def _rank(failure: Failure) -> tuple[object, ...]:
     """Put first what a line in the agent's instructions could prevent most often."""
     is_no_fault = failure.harmless or failure.kind == "declined"
     spent = failure.totals
-    dearest = (-(spent.cost_usd or 0), -spent.total)
+    dearest = (-weight(spent), -spent.total)
     return is_no_fault, -failure.tasks, dearest, failure.kind != "loop", -failure.count
 
 

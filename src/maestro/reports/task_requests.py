@@ -14,7 +14,7 @@ from maestro.graph.workspace import Workspace
 from maestro.index import sums
 from maestro.model import FileChange
 from maestro.reports.delivered import Delivered, TaskCommit, TaskPullRequest
-from maestro.reports.failures import incidents
+from maestro.reports.failures import Met, incidents
 
 _SECOND = 1000
 
@@ -53,7 +53,7 @@ def task_requests(space: Workspace, graph: Graph, delivered: Delivered) -> list[
     changes: dict[str, list[FileChange]] = {}
     for change in graph.changes():
         changes.setdefault(change.maker, []).append(change)
-    failures = _failures(space, graph, requests)
+    failures = incidents_by_request(space, graph, requests)
     rows = []
     for link, work in requests.items():
         time = clock.iso(link.time)
@@ -68,7 +68,7 @@ def task_requests(space: Workspace, graph: Graph, delivered: Delivered) -> list[
                 step=_first_step(link, work),
                 totals=totals(sums.tally(*work)),
                 files=sorted({path for one in made for path in (one.path, one.moved_from) if path}),
-                failures=dict(failures[link]),
+                failures=dict(Counter(met.incident.kind for met in failures[link])),
                 commits=[one for one in delivered.commits if one.request_time == time],
                 pull_requests=[one for one in delivered.pull_requests if one.request_time == time],
             )
@@ -91,11 +91,11 @@ def _first_step(link: Link, work: Work) -> str | None:
     return handle(f"at-{link.time}") if link.time else None
 
 
-def _failures(
+def incidents_by_request(
     space: Workspace, graph: Graph, requests: dict[Link, Work]
-) -> dict[Link, Counter[str]]:
-    """Count each failure under the request that its node was last working for."""
-    counts: dict[Link, Counter[str]] = {link: Counter() for link in requests}
+) -> dict[Link, list[Met]]:
+    """Put each failure under the request that its node was last working for."""
+    found: dict[Link, list[Met]] = {link: [] for link in requests}
     working: dict[str, list[tuple[int, Link]]] = {}
     for link, work in requests.items():
         working.setdefault(link.node, []).append((link.time, link))
@@ -108,5 +108,5 @@ def _failures(
             times = working[met.node]
             place = bisect_right(times, met.incident.time, key=lambda entry: entry[0])
             _, link = times[max(place - 1, 0)]
-            counts[link][met.incident.kind] += 1
-    return counts
+            found[link].append(met)
+    return found

@@ -24,11 +24,12 @@ _COMMITTED_WITHIN = 7 * 86_400_000  # of a task's last edit, for a commit to be 
 _MOST_COMPARED = 200
 
 
-def delivered_by(space: Workspace, node: str) -> Delivered:
+def delivered_by(space: Workspace, node: str, *, asks_git: bool = True) -> Delivered:
     """Return the commits and pull requests of a task, or of one of its agents and those below.
 
     They are looked up in the repository of the task's folder, or of the working folder if that is
     gone. So they have their SHAs after a rebase, and those that a person made are found too.
+    Without ``asks_git``, they are only as the logs have them.
     """
     if not isinstance(space.store, Index):  # a team's database has no text
         return Delivered()
@@ -45,8 +46,9 @@ def delivered_by(space: Workspace, node: str) -> Delivered:
     )
     found: list[TaskCommit] = []
     unmatched = logged.commands
-    with contextlib.suppress(GitError):
-        found, unmatched = _in_repository(requests, task, nodes, logged)
+    if asks_git:
+        with contextlib.suppress(GitError):
+            found, unmatched = _in_repository(requests, task, nodes, logged)
     # An amended commit is logged again, and only its last form counts.
     latest = {
         gist(one.commit.subject) or one.commit.sha: one

@@ -15,7 +15,6 @@ from maestro.sources.formats.lines import loads, object_in
 
 _COMPACTION = "Compaction"
 _COMPACTING_AGENT = ":acompact-"  # 2.1.39 logs a compaction as a sub-agent
-_MAX_ERROR = 2000
 _decode_attachment = msgspec.json.Decoder(Attachment).decode
 
 
@@ -87,7 +86,7 @@ class ClaudeReader(ConversationReader):
         elif not self.text:
             return
         elif row.subtype == "api_error":
-            self._remark(row, "error", f"API error: {as_text(loads(row.error))[:_MAX_ERROR]}")
+            self._remark(row, "error", f"API error: {as_text(loads(row.error))}")
         elif row.subtype == "away_summary":
             recap = text_of(loads(row.content))
             self._remark(row, "recap", recap.removesuffix(" (disable recaps in /config)"))
