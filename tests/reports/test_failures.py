@@ -258,3 +258,12 @@ def test_an_output_that_codex_logged_before_its_call(home, cli):
     log.reply().save()
     assert cli.totals()["tool_failures"] == 1
     assert [one["cause"] for one in cli.json("failures")["failures"]] == ["error: no kiln"]
+
+
+@pytest.mark.parametrize("scope", [(), ("--all",), ("--since", "2026-05-01")])
+def test_a_sub_agent_with_no_log_may_have_failed_unseen(home, cli, scope):
+    log = Claude(home).prompt("Look")
+    log.join(log.spawn("Search")).reply().children.clear()
+    log.save()
+    assert cli.warnings("failures", *scope) == "1 sub-agent has no log, so failures may be missing"
+    assert cli.warnings("failures", "--since", "2026-06-01") == ""

@@ -79,3 +79,13 @@ def test_a_tasks_failures_are_those_of_its_requests(home, cli):
     log.bash("ls a", "ls: a: No such file", failed=True).save()
     shown = cli("ws", "show")
     assert "Failed     1 failed tool call, 1 masked failure" in shown and "✗ 2" in shown
+
+
+def test_pictures_show_a_forked_sub_agents_own_cost_and_failures(home, cli):
+    parent = Codex(home).prompt("Lead").tool("shell", {"command": "ls"}, "Exit code: 1").save()
+    parent.replay(spawned=True).prompt("Help").reply(usage=(70, 0, 7)).save()
+    assert " 77 " in next(
+        line for line in cli("prov", parent.id, "-f").split("\n") if "Help" in line
+    )
+    assert "<br/>77 tokens" in cli("prov", parent.id, "--mermaid")
+    assert cli("prov", parent.id, "--dot", "-").count("1 failed") == 1

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from maestro.errors import MaestroError, MissingExtraError, UsageError
+from maestro.graph.totals import Totals
 from maestro.render import figures
 from maestro.render.terminal import Cell, fit, paint, table
 from maestro.render.tree import kind_of
@@ -29,11 +30,15 @@ _LINES = {"import": "dashed", "log": "dotted"}
 
 
 class Box(NamedTuple):
-    """A visible node. ``share`` is its own part of the whole cost, or of the tokens."""
+    """A visible node.
+
+    ``totals`` are as in the tree. ``share`` is its own part of the whole cost, or of the tokens.
+    """
 
     number: int
     kind: str
     node: ProvNode
+    totals: Totals
     share: float
     heat: str
 
@@ -57,6 +62,7 @@ def layout(report: ProvReport) -> tuple[list[Box], list[Arrow]]:
             number=number,
             kind=kind_of(branch.node, called=bool(branch.edge and branch.edge.kind == "call")),
             node=branch.node,
+            totals=branch.totals,
             share=weight / whole,
             heat=_HEAT[round(weight / most * (len(_HEAT) - 1))],
         )
@@ -83,7 +89,7 @@ def text(report: ProvReport, component: bool = False) -> Iterator[str]:
 
     def row(box: Box) -> list[Cell]:
         node = box.node
-        totals = node.component if component else node.aggregate
+        totals = node.component if component else box.totals
         label = f"(missing) {node.label}" if node.status == "missing" else node.label
         cells = (box.kind, label, figures.tokens(totals), figures.cost(totals))
         return [Cell("", lead=paint(tag(box.number), "cyan")), *map(Cell, cells)]
@@ -98,7 +104,7 @@ def text(report: ProvReport, component: bool = False) -> Iterator[str]:
 
 def _figures(box: Box) -> tuple[str, str]:
     """Return a node's headline figure, and the small print."""
-    whole, own = box.node.aggregate, box.node.component
+    whole, own = box.totals, box.node.component
     priced = whole.cost_usd is not None and whole.calls > 0
     tokens = f"{figures.tokens(whole)} tokens"
     small = [tokens if priced else figures.plural(whole.calls, "call")]
@@ -147,7 +153,7 @@ def _dot_caption(report: ProvReport) -> str:
 def _dot_node(box: Box) -> str:
     headline, small = _figures(box)
     small_print = _font(small, size=9, colour="#4b5160")
-    if failed := box.node.aggregate.tool_failures:
+    if failed := box.totals.tool_failures:
         small_print += _font(f"  {failed} failed", size=9, colour="#b91c1c", bold=True)
     rows = [
         _font(box.kind.upper(), size=8, colour="#5b6170"),

@@ -61,7 +61,9 @@ def _leads(branches: list[Branch]) -> Iterator[tuple[Branch, str, bool]]:
         lead = "".join("│ " if more else "  " for more in open_[1 : min(branch.depth, _DEEPEST)])
         if branch.depth:
             lead += "└ " if branch.last else "├ "
-        yield branch, lead + f"{branch.depth} " * (branch.depth > _DEEPEST), past[-1]
+        if branch.depth > _DEEPEST:
+            lead += f"{branch.depth} "
+        yield branch, lead, past[-1]
 
 
 def _row(branch: Branch, lead: str, past: bool, component: bool) -> list[Cell]:
@@ -105,8 +107,12 @@ def _inheritance(root: ProvNode) -> str:
 def _evidence(calls: list[Call]) -> Iterator[str]:
     yield paint(f"Evidence: {plural(len(calls), 'call')}, each counted once", "bold")
     for call in calls:
-        marks = ["estimated"] * call.estimated + ["identity inferred"] * call.inferred
-        marks += ["logged cost"] * (call.cost_basis == "logged")
+        doubts = {
+            "estimated": call.estimated,
+            "identity inferred": call.inferred,
+            "logged cost": call.cost_basis == "logged",
+        }
+        marks = [doubt for doubt, applies in doubts.items() if applies]
         yield paint(fit(call.key, columns()), "cyan")
         about = (when(call.time, form="%H:%M:%S"), call.model, f"{call.total:,} tokens")
         yield from wrap(" · ".join((*about, money(call.cost_usd), *marks)), "  ")

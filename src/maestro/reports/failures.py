@@ -13,7 +13,7 @@ from maestro.graph.catalog import Catalog
 from maestro.graph.filters import Filters
 from maestro.graph.totals import Totals, totals, weight
 from maestro.graph.workspace import Workspace
-from maestro.index import sums
+from maestro.index import sums, unlogged
 from maestro.model import Notice, Report
 
 
@@ -106,29 +106,35 @@ def failures(space: Workspace, target: str | None) -> FailuresReport:
     report = _report(space, root, incidents(space, nodes))
     if not any(log.present for log in space.catalog.logs(root)):
         report.warnings += _log_gone(space, root)
-    report.warnings += _blind_spots(space.catalog.nodes[node].source for node in nodes)
+    report.warnings += _blind_spots(space.catalog, nodes, Filters())
     return report
 
 
 def all_failures(space: Workspace, filters: Filters) -> FailuresReport:
     """Report what went wrong in all work that passes the filters."""
-    nodes = None
-    if filters._replace(zone=None) != Filters():  # then the other tasks' logs need not be read
-        placed = space.sessions.placed.values()
-        tasks = {
-            task
-            for node, task, _ in placed
-            if node.ended >= filters.since
-            and node.started < filters.until
-            and space.admits(filters)(node)
-        }
-        nodes = [node.id for node, task, _ in placed if task in tasks]
-    else:
+    if filters._replace(zone=None) == Filters():
         space.catalog.load_all()  # which is quicker than task by task
-    met = [one for one in incidents(space, nodes) if filters.covers(one.incident.time)]
-    if filters.by_node:
-        met = [one for one in met if space.admits(filters)(space.catalog.nodes[one.node])]
-    return _report(space, None, met)
+        nodes, met = list(space.catalog.nodes), incidents(space, None)
+    else:
+        nodes, met = _filtered(space, filters)
+    report = _report(space, None, met)
+    report.warnings += _blind_spots(space.catalog, nodes, filters)
+    return report
+
+
+def _filtered(space: Workspace, filters: Filters) -> tuple[list[str], list[Met]]:
+    """Return the nodes and the incidents that pass some filters, reading only their tasks' logs."""
+    placed, admits = space.sessions.placed, space.admits(filters)
+    nodes = [
+        node.id
+        for node, _, _ in placed.values()
+        if node.ended >= filters.since and node.started < filters.until and admits(node)
+    ]
+    tasks = {placed[node].task for node in nodes}
+    # Any agent of a task may be the one that got past a failure.
+    met = incidents(space, [node.id for node, task, _ in placed.values() if task in tasks])
+    wanted = (one for one in met if admits(placed[one.node].node))
+    return nodes, [one for one in wanted if filters.covers(one.incident.time)]
 
 
 def incidents(space: Workspace, nodes: list[str] | None) -> list[Met]:
@@ -166,13 +172,25 @@ def _set_off_by(catalog: Catalog, root: str) -> list[str]:
     return found
 
 
-def _blind_spots(source_names: Iterable[str]) -> list[Notice]:
-    """Warn of the sources whose logs cannot show that a tool call failed."""
-    return [
+def _blind_spots(catalog: Catalog, nodes: list[str], period: Filters) -> list[Notice]:
+    """Warn of the sources and the sub-agents whose failures no log can show."""
+    names = sorted({catalog.nodes[node].source for node in nodes})
+    found = [
         Notice(f"{traits.label} logs no tool results, so its failed tool calls cannot be seen")
-        for traits in map(sources.traits, sorted(set(source_names)))
+        for traits in map(sources.traits, names)
         if not traits.logs_results
     ]
+    without_log: set[str] = set()
+    for node in nodes:
+        if keys := unlogged.tool_keys(catalog, node):
+            asked = catalog.delegations[node]
+            without_log |= keys & {edge.via for edge in asked if period.covers(edge.time)}
+    if without_log:
+        some = (
+            "1 sub-agent has" if len(without_log) == 1 else f"{len(without_log):,} sub-agents have"
+        )
+        found.append(Notice(f"{some} no log, so failures may be missing"))
+    return found
 
 
 def _log_gone(space: Workspace, root: str) -> list[Notice]:

@@ -1,7 +1,9 @@
 """Who did what for whom, at what cost."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from enum import IntEnum
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -11,7 +13,7 @@ from maestro.graph.task_graph import Graph
 from maestro.graph.totals import Totals, combined, dollars, totals
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
-from maestro.model import Report, Tally
+from maestro.model import Node, Report, Step, Tally
 
 
 class ProvNode(Struct):
@@ -101,38 +103,40 @@ def prov(space: Workspace, target: str | None, evidence: bool = False) -> ProvRe
 
 def describe(graph: Graph) -> ProvReport:
     """Turn a graph into its report."""
-    catalog, figures, nodes = graph.catalog, graph.figures, []
-    shown: dict[Tally, Totals] = {}
+    present = functools.cache(totals)  # most nodes of a large graph have the same few figures
+    return ProvReport(
+        root=graph.root,
+        totals=present(graph.total),
+        nodes=[_node(graph, node, present) for node in graph.nodes.values()],
+        edges=[
+            ProvEdge(edge.start, edge.end, edge.kind, edge.borrowed, edge.inferred)
+            for edge in graph.all_edges()
+        ],
+        warnings=graph.warnings(),
+    )
 
-    def present(tally: Tally) -> Totals:
-        return shown.get(tally) or shown.setdefault(tally, totals(tally))
 
-    for id_, node in graph.nodes.items():
-        own, aggregate, inherited = figures[id_]
-        hidden = graph.hidden_under(id_)
-        component = sums.add([own, *(figures[other].own for other in hidden)]) if hidden else own
-        logs = catalog.logs(id_)
-        nodes.append(
-            ProvNode(
-                id_,
-                node.kind,
-                catalog.label(id_),
-                node.hidden and id_ != graph.root,
-                present(own),
-                present(aggregate),
-                present(inherited),
-                present(component),
-                node.source,
-                node.agent or None,
-                "missing" if node.absent else node.status or None,
-                node.project or None,
-                node.path or (logs[0].path if logs else None) or None,
-                clock.iso(node.started),
-                clock.iso(node.ended),
-            )
-        )
-    edges = [ProvEdge(e.start, e.end, e.kind, e.borrowed, e.inferred) for e in graph.all_edges()]
-    return ProvReport(graph.root, present(graph.total), nodes, edges, warnings=graph.warnings())
+def _node(graph: Graph, node: Node, present: Callable[[Tally], Totals]) -> ProvNode:
+    own, aggregate, inherited = graph.figures[node.id]
+    hidden = [graph.figures[other].own for other in graph.hidden_under(node.id)]
+    logs = graph.catalog.logs(node.id)
+    return ProvNode(
+        id=node.id,
+        kind=node.kind,
+        label=graph.catalog.label(node.id),
+        hidden=node.hidden and node.id != graph.root,
+        own=present(own),
+        aggregate=present(aggregate),
+        inherited=present(inherited),
+        component=present(sums.add([own, *hidden]) if hidden else own),
+        source=node.source,
+        agent=node.agent or None,
+        status="missing" if node.absent else node.status or None,
+        project=node.project or None,
+        path=node.path or (logs[0].path if logs else "") or None,
+        started=clock.iso(node.started),
+        ended=clock.iso(node.ended),
+    )
 
 
 def calls(graph: Graph) -> list[Call]:
@@ -149,25 +153,27 @@ def calls(graph: Graph) -> list[Call]:
         for copy in ledger.copies:
             if copy.key not in counted_here:
                 seen[copy.key].append(Sighting(copy.node, path, copy.position))
-    return [
-        Call(
-            s.key,
-            s.node,
-            clock.iso(s.time),
-            s.model,
-            s.input,
-            s.cache_read,
-            s.cache_write,
-            s.output,
-            s.total,
-            dollars(s.cost),
-            s.basis if s.cost is not None else None,
-            s.estimated,
-            s.inferred,
-            seen[s.key],
-        )
-        for s in sorted(graph.steps.values(), key=lambda s: (s.time, s.position, s.key))
-    ]
+    steps = sorted(graph.steps.values(), key=lambda step: (step.time, step.position, step.key))
+    return [_call(step, seen[step.key]) for step in steps]
+
+
+def _call(step: Step, seen: list[Sighting]) -> Call:
+    return Call(
+        key=step.key,
+        node=step.node,
+        time=clock.iso(step.time),
+        model=step.model,
+        input=step.input,
+        cache_read=step.cache_read,
+        cache_write=step.cache_write,
+        output=step.output,
+        total=step.total,
+        cost_usd=dollars(step.cost),
+        cost_basis=None if step.cost is None else step.basis,
+        estimated=step.estimated,
+        inferred=step.inferred,
+        seen=seen,
+    )
 
 
 def visible_edges(report: ProvReport) -> dict[str, list[ProvEdge]]:
@@ -195,37 +201,55 @@ def visible_edges(report: ProvReport) -> dict[str, list[ProvEdge]]:
 
 def tree(report: ProvReport) -> Iterator[Branch]:
     """Walk the visible nodes depth first. A shared node appears once, under its nearest cause."""
-    nodes, edges = {node.id: node for node in report.nodes}, visible_edges(report)
-    children: dict[str, list[ProvEdge]] = defaultdict(list)
-    placed = {report.root: None}
-    direct = {(edge.start, edge.end) for edge in report.edges}
-    # Links of its own come first, then those through hidden nodes, and inherited work last.
-    for lenience in range(3):
-        for id_ in (queue := list(placed)):
-            for edge in edges[id_]:
-                needed = 2 if edge.inherited else (id_, edge.end) not in direct
-                if edge.end not in placed and needed <= lenience:
-                    placed[edge.end] = None
-                    children[id_].append(edge)
-                    queue.append(edge.end)
-    shown = _shown_totals(nodes, children, list(placed))
-    stack = [Branch(nodes[report.root], 0, None, True, report.totals)]
+    nodes = {node.id: node for node in report.nodes}
+    children = _children(report)
+    shown = _shown_totals(nodes, children)
+    stack = [Branch(nodes[report.root], depth=0, edge=None, last=True, totals=report.totals)]
     while stack:
         yield (branch := stack.pop())
         for number, edge in enumerate(reversed(children[branch.node.id])):
-            stack.append(
-                Branch(nodes[edge.end], branch.depth + 1, edge, number == 0, shown[edge.end])
-            )
+            depth, is_last = branch.depth + 1, number == 0
+            stack.append(Branch(nodes[edge.end], depth, edge, is_last, shown[edge.end]))
+
+
+class _Tie(IntEnum):
+    """How a node is behind another, the closest way first."""
+
+    DIRECT = 0
+    THROUGH_HIDDEN = 1
+    INHERITED = 2
+
+
+def _children(report: ProvReport) -> dict[str, list[ProvEdge]]:
+    """Return the links that the tree draws below each node. Parents come before their children."""
+    edges = visible_edges(report)
+    direct = {(edge.start, edge.end) for edge in report.edges}
+
+    def tie(edge: ProvEdge) -> _Tie:
+        if edge.inherited:
+            return _Tie.INHERITED
+        return _Tie.DIRECT if (edge.start, edge.end) in direct else _Tie.THROUGH_HIDDEN
+
+    children: dict[str, list[ProvEdge]] = {report.root: []}
+    for loosest in _Tie:
+        queue = list(children)
+        for id_ in queue:
+            for edge in edges[id_]:
+                if edge.end not in children and tie(edge) <= loosest:
+                    children[edge.end] = []
+                    children[id_].append(edge)
+                    queue.append(edge.end)
+    return children
 
 
 def _shown_totals(
-    nodes: dict[str, ProvNode], children: dict[str, list[ProvEdge]], order: list[str]
+    nodes: dict[str, ProvNode], children: dict[str, list[ProvEdge]]
 ) -> dict[str, Totals]:
     """Give a session that took work over only what is drawn below it, so that the tree adds up."""
     shown: dict[str, Totals] = {}
-    for id_ in reversed(order):  # children come after their parents
+    for id_ in reversed(children):
         node = nodes[id_]
-        if node.kind == "session" and node.inherited.calls:
+        if node.kind == "session" and (node.inherited.calls or node.inherited.tool_calls):
             below = (shown[edge.end] for edge in children[id_])
             shown[id_] = combined([node.component, *below])
         else:
