@@ -65,3 +65,11 @@ def test_no_cell_runs_as_a_formula(home, cli, text):
 def test_wrong_usage_is_one_line(task, cli, flags):
     cli("export", *flags, status=2)
     assert cli.err.count("\n") == 1
+
+
+def test_an_export_says_that_it_lacks_a_sub_agent(home, cli):
+    log = Claude(home).prompt("Look")
+    log.join(log.spawn("Search")).reply().children.clear()
+    log.save()
+    cli("export", "--format", "csv")
+    assert cli.err.count("no usage on record") == 1

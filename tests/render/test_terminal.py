@@ -30,3 +30,14 @@ def test_colour_is_for_terminals_that_want_it(cli):
 
 def test_counts_have_three_figures():
     assert [count(n) for n in (999, 1250, 9996, 999_500)] == ["999", "1.25K", "10.0K", "1.00M"]
+
+
+def test_doctor_only_names_the_agents_that_are_not_installed(home, task, cli):
+    (home / ".qwen/projects").mkdir(parents=True)
+    shown = cli("doctor")
+    assert "~/.qwen/projects" in shown  # it is there, yet gave nothing
+    assert "goose, " in shown and ".local/share/goose" not in shown
+
+
+def test_doctor_says_where_it_looked_if_it_found_nothing(cli):
+    assert ".local/share/goose" in cli("doctor")

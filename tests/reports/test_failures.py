@@ -267,3 +267,8 @@ def test_a_sub_agent_with_no_log_may_have_failed_unseen(home, cli, scope):
     log.save()
     assert cli.warnings("failures", *scope) == "1 sub-agent has no log, so failures may be missing"
     assert cli.warnings("failures", "--since", "2026-06-01") == ""
+
+
+def test_a_call_that_the_user_interrupted_is_no_fault(home, cli):
+    Codex(home).prompt("Build").tool("shell", {"command": "make"}, "aborted").save()
+    assert [one["kind"] for one in cli.json("failures")["failures"]] == ["declined"]

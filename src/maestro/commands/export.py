@@ -12,9 +12,10 @@ from maestro.commands import common
 from maestro.errors import UsageError
 from maestro.graph.filters import Filters
 from maestro.graph.workspace import Workspace
-from maestro.model import Report
+from maestro.model import Notice, Report
 from maestro.render.figures import plural
 from maestro.render.terminal import wrap
+from maestro.reports.usage import usage
 
 _STANDARD_OUTPUT = "-"
 _SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".parquet": "parquet"}
@@ -35,9 +36,9 @@ def handle_export(args: Namespace) -> None:
     is_sending = args.endpoint is not None
 
     def export(space: Workspace) -> ExportReport:
-        warnings = space.graph(args.target).warnings() if args.target else space.store.notices()
+        warnings = _doubts(space, args.target, filters)
         report = _send(args, space, filters) if is_sending else _write(args, form, space, filters)
-        report.warnings = [*space.problems, *warnings, *report.warnings]
+        report.warnings = list(dict.fromkeys([*space.problems, *warnings, *report.warnings]))
         return common.hint_if_empty(space, report)
 
     report = common.ask(args, export, args.target)
@@ -47,6 +48,11 @@ def handle_export(args: Namespace) -> None:
     verb = "Sent" if is_sending else "Wrote"
     what = plural(report.count, "span" if form == "otlp" else "call")
     common.show(args, report, lambda _: wrap(f"{verb} {what} to {report.destination}"))
+
+
+def _doubts(space: Workspace, target: str | None, filters: Filters) -> list[Notice]:
+    """Say what a sum over the exported calls would lack."""
+    return space.graph(target).warnings() if target else usage(space, "model", filters).warnings
 
 
 def _format(args: Namespace) -> str:

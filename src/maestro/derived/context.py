@@ -15,6 +15,7 @@ Kind = Literal["request", "note", "summary", "result"]
 _KINDS: dict[str, Kind] = {"user": "request", "system": "note", "summary": "summary"}
 _LONGEST_SUBJECT = 160
 _SUBJECT_LINES = 3
+_NOTABLE = 2000  # characters; a shorter note is one of many reminders, and never listed by itself
 _NEXT_COMMAND = re.compile(r"&&|\|\||[;|\n]")
 _PREAMBLES = frozenset(("cd", "echo", "export", "set", "source", "sleep", "printf", "pwd", "#"))
 _PREFIXES = frozenset(("sudo", "time", "env", "timeout", "nohup", "do", "then"))
@@ -35,7 +36,7 @@ class Addition(Struct, array_like=True, gc=False):
         images: How many it has.
         key: What ``timeline --step`` opens it by.
         tool: For a result, the tool's name.
-        subject: The command, path or query, or the start of a request.
+        subject: The command, path or query, or the start of a request or of a long note.
         group: The program or the file, by which results are added up.
     """
 
@@ -75,21 +76,20 @@ def _exchange(moment: Moment, redactor: Redactor) -> Exchange:
     messages = moment.messages
     if moment.prompt and not messages:  # all that is left of a deleted log
         messages = [Message(moment.node, "user", moment.prompt)]
-    before = [
-        Addition(_KINDS[message.role], message.length, message.images, moment.anchor)
-        for message in messages
-        if message.role in _KINDS
-    ]
-    for addition in before:
-        if addition.kind == "request":
-            addition.subject = _brief(moment.prompt, redactor)
     return Exchange(
         calls=[step.key for step in moment.steps],
-        before=before,
+        before=[_given(one, moment, redactor) for one in messages if one.role in _KINDS],
         written=_written(moment),
         thought=any(message.role == "thinking" for message in messages),
         results=[_result(tool, redactor) for tool in moment.tools],
     )
+
+
+def _given(message: Message, moment: Moment, redactor: Redactor) -> Addition:
+    addition = Addition(_KINDS[message.role], message.length, message.images, moment.anchor)
+    if addition.kind == "request" or (addition.kind == "note" and message.length > _NOTABLE):
+        addition.subject = _brief(message.text, redactor)
+    return addition
 
 
 def _written(moment: Moment) -> int:

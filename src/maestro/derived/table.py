@@ -61,7 +61,7 @@ class Derivation(NamedTuple):
 PASSAGES = "passages"  # its records go into the index of words
 DERIVATIONS = {
     PASSAGES: Derivation(version=2),
-    "context": Derivation(version=1, outlives_log=True),
+    "context": Derivation(version=2, outlives_log=True),
     "edits": Derivation(version=1),
     "proposals": Derivation(version=1),
     "written": Derivation(version=1, outlives_log=True),

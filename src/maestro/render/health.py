@@ -6,7 +6,7 @@ from maestro import sources
 from maestro.graph.catalog import short_id
 from maestro.render.figures import count, money, plural
 from maestro.render.terminal import Cell, fit, paint, table, tilde, wrap
-from maestro.reports.doctor import DoctorReport, SourceRow
+from maestro.reports.doctor import Comparison, DoctorReport, SourceRow
 from maestro.reports.prices import PriceRow, PricesReport
 
 _SHOWN = 10
@@ -70,8 +70,17 @@ def _source(source: SourceRow) -> Iterator[str]:
         yield from wrap(f"record types not understood: {kinds}", "    ", "yellow")
 
 
+def _not_found(empty: list[SourceRow], in_full: bool) -> Iterator[str]:
+    """Name the sources that gave nothing, with their folders if that may be why."""
+    yield paint("Nothing found", "bold") + paint(" (--json lists every folder)", "dim")
+    listed = [source for source in empty if in_full or any(source.folders.values())]
+    yield from map(_empty_source, listed)
+    if others := [source.source for source in empty if source not in listed]:
+        yield from wrap(", ".join(others), "  ", "dim")
+
+
 def _empty_source(source: SourceRow) -> str:
-    usual, *others = source.folders
+    usual, *others = sorted(source.folders, key=lambda folder: not source.folders[folder])
     more = f" and {len(others)} more" if others else ""
     return paint(f"  {source.source:<12} {fit(tilde(usual), _FOLDER_WIDTH, True)}{more}", "dim")
 
@@ -84,31 +93,33 @@ def doctor(report: DoctorReport) -> Iterator[str]:
         yield from (line for source in used for line in _source(source))
         yield ""
     if empty := [source for source in report.sources if source not in used]:
-        yield paint("Nothing found", "bold") + paint(" (--json lists every folder)", "dim")
-        yield from map(_empty_source, empty)
+        yield from _not_found(empty, in_full=not used)
         yield ""
     yield paint("Index", "bold")
     yield from wrap(f"{tilde(report.index)} was read through, and is whole.", "  ")
     yield ""
     yield paint("Against the agents' own totals", "bold")
-    differing = [one for one in report.comparisons if not one.agrees]
-    agreeing = len(report.comparisons) - len(differing)
-    yield (
-        f"  Tokens agree in {agreeing:,} of {plural(len(report.comparisons), 'session')}."
-        if report.comparisons
-        else "  No session has a total of the agent's own."
-    )
+    yield from _comparisons(report.comparisons)
+
+
+def _comparisons(comparisons: list[Comparison]) -> Iterator[str]:
+    if not comparisons:
+        yield "  No session has a total of the agent's own."
+        return
+    differing = [one for one in comparisons if not one.agrees]
+    agreeing = len(comparisons) - len(differing)
+    yield f"  Tokens agree in {agreeing:,} of {plural(len(comparisons), 'session')} that log one."
     if differing:
         heads = ("SESSION", "SOURCE", ">ITS TOKENS", ">OURS", ">ITS COST", ">OURS")
-        rows = (
-            [
-                Cell(short_id(c.session), "cyan"),
-                *map(Cell, (c.source, f"{c.agent_tokens:,}", f"{c.our_tokens:,}")),
-                *(Cell("-" if x is None else money(x)) for x in (c.agent_cost_usd, c.our_cost_usd)),
-            ]
-            for c in differing[:_SHOWN]
-        )
-        yield from ("  " + line for line in table(heads, rows))
+        yield from ("  " + line for line in table(heads, map(_cells, differing[:_SHOWN])))
         causes = {sources.traits(one.source).own_total_differs for one in differing}
         why = " ".join([*sorted(causes - {""}), "--json lists every session."])
         yield from wrap(why, "  ", "dim")
+
+
+def _cells(one: Comparison) -> list[str | Cell]:
+    tokens = (f"{one.agent_tokens:,}", f"{one.our_tokens:,}")
+    costs = (
+        "-" if cost is None else money(cost) for cost in (one.agent_cost_usd, one.our_cost_usd)
+    )
+    return [Cell(short_id(one.session), "cyan"), one.source, *tokens, *costs]

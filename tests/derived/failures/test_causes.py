@@ -9,6 +9,8 @@ from maestro.derived.failures import causes
         ("Exit code 1\ncat: lint: Is a directory", "cat: lint: Is a directory"),
         ("error: no remote\nexit status 1", "error: no remote"),
         ('a.go:3:\treturn errors.New("cannot")\nzsh:1: == not found', "zsh:1: == not found"),
+        ("cannot vent\nerror: Recipe `fire` failed with exit code 1", "cannot vent"),
+        ("cannot vent\nError: Process completed with exit code 1.", "cannot vent"),
         ("KeyError: 'a'\nDuring handling\nValueError: b", "ValueError: b"),
         ("These paths are ignored:\ndocs\nhint: use -f", "These paths are ignored: docs"),
         (

@@ -231,3 +231,15 @@ def test_calls_that_only_a_sub_agents_log_has_are_explained_too(home, cli):
     report = cli.json("profile")
     assert report["parts"]["other"] == 0
     assert report["subjects"][0]["tokens"] == 9_000
+
+
+def test_what_the_harness_injects_is_not_blamed_on_the_tool_before_it(home, cli):
+    talk = Talk(home).ask().run("ls", 100)
+    note = {"role": "user", "content": f"Skills: {text(90_000)}"}
+    talk.log.row("user", isMeta=True, message=note)
+    talk.size += 90_000
+    talk.answer().save()
+    report = cli.json("profile")
+    assert report["tools"]["(injected)"] == near(90_000 * WRITE)
+    assert report["items"][0]["subject"].startswith("Skills: glaze")
+    assert report["advice"] == []  # no limit on tool results would have cut it

@@ -17,7 +17,8 @@ _WRAPPING = re.compile(
 # Lines that explain nothing: at most they say again that something failed.
 _EMPTY_WORDS = re.compile(
     r"\W*$|exit status|FAIL$|Traceback \(most recent|Finished in |hint: |\$ |ERROR task failed"
-    r"|(?:error )?Command failed with exit|g?make(?:\[\d+\])?: \*\*\* \["
+    r"|(?:error |ELIFECYCLE +)?Command failed with exit|g?make(?:\[\d+\])?: \*\*\* \["
+    r"|error: Recipe .* failed|(?:Error: )?Process completed with exit|task: Failed to run "
 )
 # A search hit, a line of a diff, or a line that ends as code does.
 _QUOTED = re.compile(r"(?:\S+[:-])?\d+[:-](?:\S|\s\s|\t)|[+-](?![+-])|.*[{;,(]$|//|#")

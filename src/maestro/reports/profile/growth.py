@@ -20,8 +20,7 @@ _FRAMING = 10  # characters' worth of the tokens around each addition
 _UNLOGGED = 2_000  # tokens that a harness may add unseen, such as reminders
 _REWIND_TOLERANCE = 150  # tokens by which a rewound context may differ from what it once was
 _INTACT_SHARE = 0.9  # of a shrunken context read from the cache, if only its end was cut
-_NOTIFICATIONS = "(notifications)"
-_HARNESS_NOTE = "(the notes that followed it)"
+_NOTES = "(injected)"  # stands for the tool of what a harness adds in the middle of a request
 
 
 class Growth:
@@ -92,8 +91,7 @@ class Growth:
         return Item(part, self._weight(addition), addition)
 
     def _additions(self, turn: Turn) -> list[Item]:
-        """Estimate a turn's additions. The harness's notes go to whatever set them off."""
-        results = [addition for addition in turn.added if addition.kind == "result"]
+        """Estimate a turn's additions. The harness's notes on a request are part of that."""
         items = []
         for addition in turn.added:
             if addition.kind == "summary":
@@ -103,8 +101,7 @@ class Growth:
             elif turn.asked:
                 items.append(self._estimated(addition, "requests"))
             else:
-                tool = results[-1].tool if results else _NOTIFICATIONS
-                note = structs.replace(addition, tool=tool, subject=_HARNESS_NOTE)
+                note = structs.replace(addition, tool=_NOTES)
                 items.append(self._estimated(note, "tool_results"))
         return items
 

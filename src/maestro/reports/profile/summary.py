@@ -8,7 +8,7 @@ from msgspec import Struct
 from maestro.reports.profile.attribution import Attribution
 from maestro.reports.profile.context import Item, Part
 
-VERSION = 2  # raised whenever the same calls would give another summary or replay
+VERSION = 3  # raised whenever the same calls would give another summary or replay
 ITEMS_KEPT = 10
 
 

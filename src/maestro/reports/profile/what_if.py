@@ -17,7 +17,7 @@ USUAL_SUMMARY = 6_000  # tokens, for someone who has never compacted
 LIFETIMES = {"5m": FIVE_MINUTES, "1h": HOUR}
 _TOKENS = re.compile(r"(\d{1,9}(?:\.\d{1,3})?) ?([km]?)")
 _MULTIPLES = {"": 1, "k": 1_000, "m": 1_000_000}
-_SAME_WORK = "It assumes that the same work gets done."
+_SAME_WORK = "It assumes that the same work gets done"
 
 
 class Rule(Protocol):
@@ -86,7 +86,7 @@ class OneModel(Struct, frozen=True):
         """Say what the replay takes for granted."""
         return (
             f"Every priced call goes to {self.model} with the same token counts, and no cache is "
-            f"lost to a change of model. {_SAME_WORK}"
+            f"lost to a change of model. {_SAME_WORK}."
         )
 
 
@@ -130,9 +130,14 @@ class CompactAt(Struct, frozen=True):
     def _summarising(self, step: Step, kept: int) -> Step:
         """Return the call that reads a context and writes its summary, caching nothing."""
         read = min(step.cache_read, kept)
-        nothing_else = {"cache_write": 0, "cache_write_1h": 0, "web_searches": 0}
         return structs.replace(
-            step, input=kept - read, cache_read=read, output=self.summary, **nothing_else
+            step,
+            input=kept - read,
+            cache_read=read,
+            cache_write=0,
+            cache_write_1h=0,
+            output=self.summary,
+            web_searches=0,
         )
 
     def assumptions(self) -> str:
@@ -140,7 +145,7 @@ class CompactAt(Struct, frozen=True):
         basis = "the median of your own" if self.is_own_size else "a usual size"
         return (
             f"A context that would pass {self.limit:,} tokens is first replaced by a summary of "
-            f"{self.summary:,} ({basis}), which is paid for. {_SAME_WORK[:-1]}, with nothing "
+            f"{self.summary:,} ({basis}), which is paid for. {_SAME_WORK}, with nothing "
             "read again."
         )
 
@@ -169,13 +174,14 @@ class ResultLimit(Struct, frozen=True):
 
     def bill(self, work: Attribution, tariff: Tariff) -> float:
         """Return what one node's calls would have cost."""
-        long = (i for i in work.items if i.part == "tool_results" and i.size > self.limit)
+        results = (item for item in work.items if item.origin and item.origin.kind == "result")
+        long = (item for item in results if item.size > self.limit)
         saving = sum(item.cost * (1 - self.limit / item.size) for item in long)
         return sum(work.parts.values()) - saving
 
     def assumptions(self) -> str:
         """Say what the replay takes for granted."""
-        return f"Each tool result is cut to {self.limit:,} tokens. {_SAME_WORK}"
+        return f"Each tool result is cut to {self.limit:,} tokens. {_SAME_WORK}."
 
 
 def parse(typed: str, tariff: Tariff) -> Rule:

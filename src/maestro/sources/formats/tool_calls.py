@@ -36,11 +36,11 @@ _PATCHED_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (.+?)(?:\n|\\n\W
 # Each is matched at the start of a result, so that output which quotes one does not count.
 _LEAD = r"\s*(?:<tool_use_error>|Error: |\[Operation Cancelled\] (?:Reason: )?)?"
 _DECLINED = re.compile(
-    _LEAD + r"(?:the user (?:doesn't want to|rejected|denied|declined)"
+    _LEAD + r"(?:the user (?:doesn['’]t want to|rejected|denied|declined)"
     r"|user (?:denied|rejected|declined|did not allow|cancelled)"
     r"|\[request interrupted by user"
     r"|permission (?:to use|for this) .{0,2000}?(?:was|has been) denied"
-    r"|(?:wall time: [^\n]*\n)?aborted by user"
+    r"|(?:wall time: [^\n]*\n)?aborted(?: by user|$)"
     r"|(?:[\w ]{1,20} )?rejected by user"
     r"|\w+ failed for .*Rejected\(\W*rejected by user)",
     re.IGNORECASE | re.DOTALL,
