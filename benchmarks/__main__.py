@@ -17,6 +17,7 @@ NAMES = (
     "jobs",
     "answers",
     "profile",
+    "live",
     "accuracy",
     "commits",
     "web",

@@ -125,6 +125,9 @@ def fixed_once(home, project, time):
 
 def test_what_fixed_an_error_is_two_calls_away(home, project):
     fixed_once(home, project, START)
+    asking = Claude(home, project, time=START + 9000).prompt("Why does it fail?")
+    asking.use("mcp__maestro__search", {"words": "no module named ledger", "limit": 5})
+    asking.save()
 
     async def conversation(client, call):
         (hit,) = (await call("search", words="no module named ledger"))["hits"]

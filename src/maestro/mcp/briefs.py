@@ -7,6 +7,7 @@ import msgspec
 from maestro.reports.failures import FailuresReport
 from maestro.reports.profile import ProfileReport
 from maestro.reports.recap import Recap
+from maestro.reports.search import SearchReport
 
 _OCCURRENCES = 3
 _DECIMALS = 4  # a hundredth of a cent
@@ -21,6 +22,14 @@ def profile(report: ProfileReport, limit: int) -> dict[str, Any]:
     if brief["context"]:
         del brief["context"]["points"]
     return dict(_rounded(brief))
+
+
+def without_searches(report: SearchReport) -> SearchReport:
+    """Drop the hits that are calls of the tool ``search``. The one being answered would come first."""
+    hits = [hit for hit in report.hits if not (hit.kind == "command" and '"words":' in hit.snippet)]
+    return msgspec.structs.replace(
+        report, hits=hits, count=report.count - (len(report.hits) - len(hits))
+    )
 
 
 def failures_across_tasks(report: FailuresReport) -> dict[str, Any]:

@@ -94,7 +94,7 @@ class Tools:
         report = self._listing(
             lambda s: search.search(s, words, self._filters(since, until, source), _HITS_RANKED)
         )
-        return _page(report, Window(offset, limit))
+        return _page(briefs.without_searches(report), Window(offset, limit))
 
     def timeline(
         self,

@@ -70,6 +70,15 @@ def test_a_sub_agents_loop_counts_until_it_has_answered(log, cli):
     assert not is_stopped(cli, log.join(child.reply("They fail.")), 3)
 
 
+def test_the_guards_own_refusal_does_not_end_a_loop(home, cli):
+    thread = Codex(home).prompt("Go")
+    for _ in range(3):
+        thread.tool("exec_command", {"cmd": "make"}, "Exit code: 2\nOutput:\nNo rule")
+    assert is_stopped(cli, thread, 3)
+    thread.tool("exec_command", {"cmd": "make"}, "Command blocked by PreToolUse hook: Maestro")
+    assert is_stopped(cli, thread, 3)
+
+
 def test_a_secret_in_the_loop_is_not_repeated(log, cli):
     key = "sk-ant-api03-" + "a1B2c3D4" * 12
     said = guard(cli, failing(log, 3, f"KEY={key} make"), "--max-repeats", 3)

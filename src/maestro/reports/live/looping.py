@@ -1,11 +1,13 @@
 """Whether a task is in a loop at this moment. Only the end of a log is read for that."""
 
+from collections import Counter
+
 from msgspec import Struct
 
 from maestro import sources
 from maestro.graph.task_graph import Graph
 from maestro.graph.workspace import Workspace
-from maestro.model import FAILED, PENDING, ToolCall
+from maestro.model import FAILED, PENDING, Facts, Node, ToolCall
 from maestro.sources.api import Span
 
 REPEATS = 3  # that make a loop, unless the user gives a number
@@ -29,7 +31,10 @@ def current_loop(space: Workspace, graph: Graph, repeats: int = REPEATS) -> Curr
         if node != graph.root and not _is_at_work(graph, node, since=asked):
             continue
         latest = _finished_for_request(graph, node)[-(repeats + 1) * _LONGEST_ROUND :]
-        if _may_repeat(latest, repeats) and (loop := _read(space, graph, latest, repeats)):
+        if not (_has_failed(latest, repeats) or _names_repeat(latest, repeats)):
+            continue
+        facts = _end_of_log(space, graph, latest)
+        if loop := _loop_in(facts, graph.nodes[node], latest, repeats):
             return loop
     return None
 
@@ -46,33 +51,42 @@ def _finished_for_request(graph: Graph, node: str) -> list[ToolCall]:
     return [t for t in tools if (t.time, t.position) >= asked and t.status != PENDING]
 
 
-def _may_repeat(tools: list[ToolCall], repeats: int) -> bool:
-    """Tell from names and outcomes alone whether the text is worth reading."""
-    if sum(tool.status == FAILED for tool in tools) >= repeats:
-        return True
+def _has_failed(tools: list[ToolCall], times: int) -> bool:
+    return sum(tool.status == FAILED for tool in tools) >= times
+
+
+def _names_repeat(tools: list[ToolCall], repeats: int) -> bool:
+    """Tell whether the last calls are a cycle by their names and outcomes, which need no text."""
     marks = [(tool.name, tool.status) for tool in tools]
     lengths = range(1, min(_LONGEST_ROUND, len(marks) // repeats) + 1)
     return any(marks[-length:] * repeats == marks[-length * repeats :] for length in lengths)
 
 
-def _read(
-    space: Workspace, graph: Graph, tools: list[ToolCall], repeats: int
-) -> CurrentLoop | None:
+def _end_of_log(space: Workspace, graph: Graph, tools: list[ToolCall]) -> Facts:
+    """Read the log that has the last of some tool calls, with its text, from the first of them."""
+    keys = {tool.key for tool in tools}
+    for file in graph.catalog.own_files(tools[-1].node):
+        unit, ledger = space.index.unit(file), graph.ledgers[file]
+        places = {tool.key: tool.position for tool in ledger.tools if tool.key in keys}
+        if unit and tools[-1].key in places:
+            first = min(places.values())
+            start = max((mark for mark in ledger.marks if mark[0] < first), default=(0, 0))
+            return sources.read(unit, Span(start))
+    return Facts()
+
+
+def _loop_in(facts: Facts, node: Node, tools: list[ToolCall], repeats: int) -> CurrentLoop | None:
+    read = {tool.key: facts.tools[tool.key] for tool in tools if tool.key in facts.tools}
+    asked = Counter((tool.name, tool.exchange.subject) for tool in read.values())
+    if not _has_failed(tools, repeats) and max(asked.values(), default=0) < repeats:
+        return None  # as it nearly always is, which spares the imports below
     from maestro.derived.failures.loops import unbroken_loop
     from maestro.graph.moments import group
 
-    node, keys = tools[-1].node, {tool.key for tool in tools}
-    for file in graph.catalog.own_files(node):
-        unit, ledger = space.index.unit(file), graph.ledgers[file]
-        positions = [tool.position for tool in ledger.tools if tool.key in keys]
-        if unit is None or not positions:
-            continue
-        start = max((mark for mark in ledger.marks if mark[0] < min(positions)), default=(0, 0))
-        everyones = group(sources.read(unit, Span(start))).values()
-        moments = [m for some in everyones for m in some if any(t.key in keys for t in m.tools)]
-        if loop := unbroken_loop(graph.nodes[node], moments, repeats):
-            return _described(node, loop.repeats, loop.cycle[0])
-    return None
+    everyones = (moment for some in group(facts).values() for moment in some)
+    moments = [moment for moment in everyones if any(tool.key in read for tool in moment.tools)]
+    loop = unbroken_loop(node, moments, repeats)
+    return _described(node.id, loop.repeats, loop.cycle[0]) if loop else None
 
 
 def _described(node: str, repeats: int, tool: ToolCall) -> CurrentLoop:

@@ -21,6 +21,7 @@ _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})\s*$", 
 _REFUSAL = re.compile(
     r"(?:\w+ (?:verification )?failed|(?:exec command|patch) rejected|rejected\b|aborted\b|"
     r"failed (?:to|in)\b|unsupported (?:custom tool )?call|execution error|invalid patch|"
+    r"(?:command|tool call) blocked by \w+ hook|"
     r"(?:collab \w+|tool call) (?:failed|error)|command timed out|[\w/ ]{1,30} failed:)",
     re.IGNORECASE,
 )
