@@ -105,3 +105,10 @@ def test_a_pull_request_stands_in_for_a_remote(home, cli):
     log = Claude(home, "/laptop/kiln").prompt("Hi").reply()
     log.row("pr-link", prNumber=4, prUrl="https://example.org/studio/kiln/pull/4").save()
     assert list(projects(cli).values()) == [2]
+
+
+def test_windows_minds_the_case_of_no_folder(home, cli):
+    for folder in (r"C:\Work\Kiln", r"C:\Work\Kiln", "c:/work/kiln/"):
+        claude(home, folder)
+    assert projects(cli) == {"C:/Work/Kiln": 3}
+    assert cli.totals("--project", r"c:\WORK")["calls"] == 3

@@ -83,7 +83,7 @@ class Projects:
             if identity in whole:
                 return True
             logged = {plain_folder(folder), _real(folder)}
-            return any(_is_within(one, top) for one in logged for top in spellings)
+            return any(is_within(one, top) for one in logged for top in spellings)
 
         return fits
 
@@ -95,7 +95,7 @@ class Projects:
         for folder in (root,) if place.main else _upward(root):
             if remotes := self._remotes_at.get(folder):
                 return self._latest(remotes.most_common(1)[0][0])
-        return root
+        return path_identity(root)
 
     def _moved_remotes(self) -> dict[str, str]:
         """Join the remotes of one name that one folder had: a repository that changed its owner."""
@@ -132,6 +132,11 @@ def plain_folder(folder: str) -> str:
     return folder.rstrip("/") or folder
 
 
+def path_identity(path: str) -> str:
+    """Return what is the same for all spellings of a path. Windows minds neither case nor slash."""
+    return plain_folder(path.lower()) if _WINDOWS.match(path) else path
+
+
 def remote_name(url: str) -> str:
     """Return a remote as ``host/owner/name``, whichever protocol and user it is reached by."""
     bare = url.strip().rstrip("/").removesuffix(".git")
@@ -163,8 +168,10 @@ def _real(folder: str) -> str:
     return plain_folder(os.path.realpath(folder) if os.path.isabs(folder) else folder)
 
 
-def _is_within(folder: str, top: str) -> bool:
-    return folder == top or folder.startswith(top.rstrip("/") + "/")
+def is_within(path: str, folder: str) -> bool:
+    """Tell whether a path is a folder or lies in it, however either is spelled."""
+    path, folder = path_identity(path), path_identity(folder)
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def _bare_name(path: str) -> str:

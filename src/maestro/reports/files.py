@@ -1,7 +1,6 @@
 """Which files were changed."""
 
 import functools
-import re
 from collections import defaultdict
 
 from msgspec import Struct
@@ -9,10 +8,9 @@ from msgspec import Struct
 from maestro import clock, derived
 from maestro.derived.files import Touch, touches_of
 from maestro.graph.filters import Filters
+from maestro.graph.projects import is_within, path_identity
 from maestro.graph.workspace import Workspace
 from maestro.model import Report
-
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 
 
 class FileRow(Struct):
@@ -51,7 +49,7 @@ def files(space: Workspace, target: str | None, filters: Filters) -> FilesReport
             by_node[change.node] += touches_of(change)
         placed = {id_: (space.catalog.nodes[id_], space.catalog.task_of[id_]) for id_ in by_node}
         warnings = [*space.problems, *graph.warnings()]
-    identity = functools.cache(_identity)
+    identity = functools.cache(path_identity)
     by_file: dict[str, list[_Edit]] = defaultdict(list)
     for id_, touches in by_node.items():
         node, task = placed[id_]
@@ -64,18 +62,12 @@ def files(space: Workspace, target: str | None, filters: Filters) -> FilesReport
     return FilesReport(rows, warnings=warnings)
 
 
-def _identity(path: str) -> str:
-    """Return what is the same for all spellings of a path. Windows minds neither case nor slash."""
-    return path.replace("/", "\\").lower() if _WINDOWS_PATH.match(path) else path
-
-
 def _row(edits: list[_Edit]) -> FileRow:
     edits.sort(key=lambda edit: edit.touch.time)
     if any(edit.touch.observed for edit in edits):
         edits = _without_echoes(edits)
-    last, folder = edits[-1].touch, edits[-1].folder
-    separator = "\\" if _WINDOWS_PATH.match(folder) else "/"
-    is_inside = bool(folder) and _identity(last.path).startswith(_identity(folder) + separator)
+    last, folder = edits[-1].touch, edits[-1].folder.rstrip("/\\")
+    is_inside = bool(folder) and is_within(last.path, folder)
     return FileRow(
         path=last.path,
         edits=len(edits),
