@@ -29,7 +29,7 @@ _MESSAGE = re.compile(
 _ESCAPED = re.compile(r"""\\(["'$`\\])""")
 _VARIABLE = re.compile(r"\$\{?\w+\}?")
 # As in "[main (root-commit) 1a2b3c4] Add the cart"
-_PRINTED = re.compile(r"^\[[^\n\]]{1,300} ([0-9a-f]{7,64})\] (.*)$", re.MULTILINE)
+_PRINTED = re.compile(r"\n\[[^\n\]]{1,300} ([0-9a-f]{7,64})\] (.*)")
 # As in "1a2b3c4 (HEAD -> main) Add the cart"
 _LISTED = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.+)$", re.MULTILINE)
 _OPENS_REQUEST = re.compile(r"\b(?:gh\s+pr|glab\s+mr)\s+create\b")
@@ -135,7 +135,7 @@ def _commits_made(call: ToolCall, output: str, blank: LoggedCommit) -> list[Logg
     replays = runs_git and bool(_REPLAYS.search(command)) and not _COMMITS.search(command)
     found = [
         replace(blank, sha=sha, subject=subject.strip(), in_doubt=not runs_git, replayed=replays)
-        for sha, subject in (_PRINTED.findall(output) if "] " in output else ())
+        for sha, subject in _PRINTED.findall("\n" + output)
     ]
     if not runs_git or not _COMMITS.search(command):
         return found
@@ -205,6 +205,7 @@ def _subjects_of(messages: list[str]) -> list[str]:
 
 
 def _requests_opened(call: ToolCall, output: str) -> list[OpenedRequest]:
-    if not _OPENS_REQUEST.search(call.exchange.subject):
+    command = call.exchange.subject
+    if "create" not in command or not _OPENS_REQUEST.search(command):
         return []
     return [OpenedRequest(call.time, int(url[1]), url[0]) for url in _REQUEST_URL.finditer(output)]

@@ -6,11 +6,8 @@ from collections.abc import Iterable, Iterator
 from msgspec import Raw, Struct, msgpack, structs
 
 from maestro import paths
-from maestro.derived import here_documents
 from maestro.derived.table import Stretch
 from maestro.model import FAILED, Edit, FileChange, ToolCall
-from maestro.sources import masking
-from maestro.sources.formats import patches
 
 _FOLDER_ARGUMENTS = ("workdir", "cwd", "dir_path", "directory")
 
@@ -28,8 +25,10 @@ class StoredEdit(Struct, array_like=True):
 
 def derive(stretch: Stretch) -> list[StoredEdit]:
     """Return the edits of some moments."""
+    from maestro.sources import masking  # late, like those below: a report needs only the records
+
     stored = []
-    for change, edit in changes(stretch):
+    for change, edit in stretch.once(changes):
         masked = masking.edit(edit, change.path, stretch.redactor)
         stored.append(StoredEdit(change, Raw(msgpack.encode(masked))))
     return stored
@@ -53,9 +52,10 @@ def path_tag(path: str) -> str:
     return f"{paths.last_part(path)}/{path}"
 
 
-def changes(stretch: Stretch) -> Iterator[tuple[FileChange, Edit]]:
-    """Yield each change of some moments, fit to be stored, and its edit, which is not redacted."""
+def changes(stretch: Stretch) -> list[tuple[FileChange, Edit]]:
+    """Return each change of a stretch, fit to be stored, and its edit, which is not redacted."""
     mask = stretch.redactor.text
+    found = []
     for moment in stretch.moments:
         made = list(moment.changes)
         for call in moment.tools:
@@ -70,10 +70,14 @@ def changes(stretch: Stretch) -> Iterator[tuple[FileChange, Edit]]:
                     moved_from=change.moved_from and mask(change.moved_from),
                     edit=None,
                 )
-                yield described, change.edit
+                found.append((described, change.edit))
+    return found
 
 
 def _written_by_shell(call: ToolCall, project: str) -> Iterator[FileChange]:
+    from maestro.derived import here_documents
+    from maestro.sources.formats import patches
+
     given = call.exchange.args if isinstance(call.exchange.args, dict) else {}
     named = (given.get(name) for name in _FOLDER_ARGUMENTS)
     folder = next(

@@ -58,7 +58,10 @@ def files_written(command: str, folder: str) -> Iterator[FileChange]:
         command: The script.
         folder: Where it starts, if that is known.
     """
-    for document in here_documents(command):
+    documents = list(here_documents(command))
+    if not any(">" in one.opening or "tee" in one.opening for one in documents):
+        return  # most are a commit's message or a script
+    for document in documents:
         changes_folder = [line for line in document.above if "cd " in line]
         for line in (*changes_folder, document.opening):
             for words in _pipelines(line):

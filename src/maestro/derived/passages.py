@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from maestro.derived.failures import causes, verdicts
-from maestro.derived.failures.attempts import Attempt, attempts
+from maestro.derived.failures.attempts import Attempt, attempts_in
 from maestro.derived.table import Stretch
 from maestro.graph.moments import Moment, masked_tool
 from maestro.graph.own_work import OwnWork
@@ -41,7 +41,7 @@ def derive(stretch: Stretch) -> list[Passage]:
     for moment in stretch.moments:
         texts = dict(_texts(moment, redactor))  # a moment has each text once
         found += (_passage(moment, kind, text) for text, kind in texts.items())
-    for attempt in stretch.once(attempts):
+    for attempt in stretch.once(attempts_in):
         found += (_passage(moment, "error", text) for moment, text in _errors(attempt, redactor))
     return [passage for passage in found if passage.text.strip()]
 

@@ -38,10 +38,10 @@ class Stretch:
         self.node, self.moments, self.redactor = node, moments, redactor
         self._shared: dict[object, Any] = {}
 
-    def once(self, analysis: "Callable[[list[Moment]], T]") -> T:
-        """Return what a function makes of the moments, working it out for one derivation only."""
+    def once(self, analysis: "Callable[[Stretch], T]") -> T:
+        """Return what a function makes of it, working that out for one derivation only."""
         if analysis not in self._shared:
-            self._shared[analysis] = analysis(self.moments)
+            self._shared[analysis] = analysis(self)
         return cast(T, self._shared[analysis])
 
 

@@ -27,7 +27,7 @@ class Written(Struct, array_like=True, gc=False):
 def derive(stretch: Stretch) -> list[Written]:
     """Return what the edits of some moments wrote. A line with a secret leaves no fingerprint."""
     found = []
-    for change, edit in edits.changes(stretch):
+    for change, edit in stretch.once(edits.changes):
         if not change.observed and not redact.names_secret_file(change.path):
             added = "" if change.operation == "delete" else "\n".join(_added_lines(edit))
             lines = fingerprints.of_text(stretch.redactor.text(added))

@@ -48,6 +48,10 @@ _SECRET_FILE = re.compile(
     r"\.envrc|\.netrc|\.pgpass|\.pypirc|\.npmrc|\.git-credentials|\.aws/credentials|"
     r"id_(?:rsa|dsa|ecdsa|ed25519)|[\w-]+\.(?:pem|key|p12|pfx|jks|ppk))(?=$|[\s\"';|&>)])"
 )
+# Each of those has one of these, which are far quicker to look for.
+_SECRET_FILE_HINT = re.compile(
+    r"\.(?:env|netrc|pgpass|pypirc|npmrc|git-cr|aws/|pem|key|p12|pfx|jks|ppk)"
+)
 _ASSIGNED_NAME = re.compile(r"((?:REDACTED:)?[\w-]+)[\\\"'\]]*\s*[:=]")
 _QUOTES = ("'", '"', "`")
 _LONGEST_KEY_NAME = 60
@@ -82,7 +86,9 @@ def is_sensitive_key(name: str) -> bool:
 
 def names_secret_file(text: str) -> bool:
     """Tell whether a path or a command names a file that holds nothing but secrets."""
-    return bool(_SECRET_FILE.search(text[:_LONGEST_COMMAND]))
+    start = text[:_LONGEST_COMMAND]
+    may_name_one = "id_" in start or _SECRET_FILE_HINT.search(start)
+    return bool(may_name_one and _SECRET_FILE.search(start))
 
 
 def is_literal(found: Candidate) -> bool:

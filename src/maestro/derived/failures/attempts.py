@@ -8,6 +8,7 @@ from functools import cached_property
 from maestro import paths
 from maestro.derived.failures import verdicts
 from maestro.derived.failures.commands import Program, programs
+from maestro.derived.table import Stretch
 from maestro.graph.moments import Moment, masked_tool
 from maestro.graph.tool_gist import error_of, subject
 from maestro.model import FAILED, SUCCEEDED, ToolCall, as_text
@@ -121,6 +122,11 @@ class Attempt:
         moment = self.calls[0][0]
         changed = [change.path for change in moment.changes if change.tool == self.first.key]
         return [paths.last_part(path) for path in (self.subject, *changed)]
+
+
+def attempts_in(stretch: Stretch) -> list[Attempt]:
+    """Return the attempts of a stretch, which two derivations need."""
+    return attempts(stretch.moments)
 
 
 def attempts(moments: list[Moment]) -> list[Attempt]:

@@ -5,7 +5,7 @@ import re
 from msgspec import structs
 
 from maestro.derived.failures import causes, verdicts
-from maestro.derived.failures.attempts import Attempt, attempts
+from maestro.derived.failures.attempts import Attempt, attempts_in
 from maestro.derived.failures.commands import programs
 from maestro.derived.failures.loops import Loop, loops
 from maestro.derived.failures.records import Incident, Kind, Troubles
@@ -29,7 +29,7 @@ def troubles_in(stretch: Stretch) -> Troubles:
     """Return what failed in a stretch, and when each goal was last met."""
     incidents: list[Incident] = []
     successes: dict[int, int] = {}
-    for attempt in stretch.once(attempts):
+    for attempt in stretch.once(attempts_in):
         if incident := _failure(attempt, stretch.redactor):
             incidents.append(incident)
         elif attempt.last.status == SUCCEEDED:
