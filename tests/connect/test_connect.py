@@ -85,7 +85,7 @@ def test_a_second_run_changes_nothing_and_undo_restores_every_byte(home, cli, ag
         assert connected[file].count(b"\n") == connected[file].count(b"\r\n")
         assert json.loads(connected[file])["note"] == THEIRS["note"]
     assert "Nothing to change" in cli("connect", agent, "--max-usd", 5)
-    assert "Nothing to change" in cli("connect", agent)
+    assert "limits stay as they are.\nNothing to change" in cli("connect", agent)
     assert files_in(home) == connected
     cli("connect", agent, "--undo", "-y")
     assert files_in(home) == before

@@ -10,7 +10,6 @@ from maestro.errors import MaestroError
 from maestro.graph import workspace
 from maestro.graph.totals import totals
 from maestro.model import NANO, Notice, Tally
-from maestro.record import process_tree
 from maestro.record.command import Launch
 from maestro.render import figures
 from maestro.reports.live import spending
@@ -55,7 +54,7 @@ class Budget:
                     f"the command was ended: it had cost {figures.cost(totals(spent))}, and the "
                     f"limit is {figures.money(self._max_usd)}. To go on, raise --max-usd"
                 )
-                process_tree.end(launch.child)
+                launch.stop()
                 return
             pause = max(_SHORTEST_PAUSE, _PAUSE_PER_LOOK * (time.monotonic() - began))
 

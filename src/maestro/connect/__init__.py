@@ -19,7 +19,7 @@ from maestro.connect.editing import Change, Editor
 from maestro.errors import UsageError
 from maestro.model import Report
 from maestro.sources import integration, registry
-from maestro.sources.integration import Feature, Wiring
+from maestro.sources.integration import Feature, Setting, Wiring
 
 _OUR_VARIABLES = (
     "MAESTRO_HOME",
@@ -71,34 +71,28 @@ def connect(agent: str, wishes: Wishes, *, apply: bool) -> ConnectReport:
         ConfigError: A settings file cannot be understood or written. None is changed then.
     """
     name = _source_named(agent)
-    agents_own = integration.of(name)
-    settings = agents_own.settings(_wiring(wishes), os.environ)
-    left_out = {} if wishes.undo else _left_out(wishes)
-    wanted = [setting for setting in settings if setting.feature not in left_out]
+    settings = integration.of(name).settings(_wiring(wishes), os.environ)
     stored = receipts.load()
     editors = {
         path: Editor(SettingsFile(path), stored.setdefault(path, receipts.Receipt()))
-        for path in dict.fromkeys(setting.file for setting in wanted)
+        for path in dict.fromkeys(setting.file for setting in settings)
     }
-    for setting in wanted:
-        editor = editors[setting.file]
+    remarks = {} if wishes.undo else _agents_remarks(name, {one.feature for one in settings})
+    for setting in settings:
         if wishes.undo:
-            editor.take_out(setting)
-        elif not editor.put_in(setting, replace=wishes.replace_status_line):
-            left_out[setting.feature] = _in_the_way(setting.feature)
+            editors[setting.file].take_out(setting)
+        elif remark := _set_up(editors[setting.file], setting, wishes):
+            remarks[setting.feature] = remark
     changed = [editor for editor in editors.values() if editor.changes]
     if apply and changed:
         _save(changed, stored, wishes.undo)
-    for feature in set(Feature) - {setting.feature for setting in settings}:
-        unknown = _UNKNOWN.format(label=registry.traits(name).label) + _BY_HAND.get(feature, "")
-        left_out[feature] = agents_own.remarks.get(feature, unknown)
-    remarks = [
-        Remark(feature, is_set_up=feature not in left_out, text=text)
-        for feature in Feature
-        if not wishes.undo and (text := left_out.get(feature) or agents_own.remarks.get(feature))
-    ]
-    changes = [change for editor in changed for change in editor.changes]
-    return ConnectReport(name, wishes.undo, apply and bool(changes), changes, remarks)
+    return ConnectReport(
+        agent=name,
+        undo=wishes.undo,
+        applied=apply and bool(changed),
+        changes=[change for editor in changed for change in editor.changes],
+        remarks=[remarks[feature] for feature in Feature if feature in remarks],
+    )
 
 
 def _source_named(typed: str) -> str:
@@ -109,19 +103,30 @@ def _source_named(typed: str) -> str:
     raise UsageError(f"{typed!r} is no agent: choose from {', '.join(registry.agents())}")
 
 
-def _left_out(wishes: Wishes) -> dict[Feature, str]:
-    reasons = {}
-    if importlib.util.find_spec("mcp") is None:
-        reasons[Feature.MCP] = "install Maestro with its [mcp] extra, and connect again"
-    if not (wishes.max_usd or wishes.max_repeats):
-        reasons[Feature.GUARD] = "give --max-usd N or --max-repeats N to set or change it"
-    return reasons
+def _agents_remarks(name: str, supported: set[Feature]) -> dict[Feature, Remark]:
+    """Return what an agent's source says of each feature, and what to do for those that it lacks."""
+    unknown = _UNKNOWN.format(label=registry.traits(name).label)
+    texts = {one: unknown + _BY_HAND.get(one, "") for one in Feature if one not in supported}
+    texts |= integration.of(name).remarks
+    return {one: Remark(one, is_set_up=one in supported, text=text) for one, text in texts.items()}
 
 
-def _in_the_way(feature: Feature) -> str:
-    if feature is Feature.STATUS_LINE:
-        return "you have another one, which --replace-statusline replaces"
-    return "another program's entry has that name"
+def _set_up(editor: Editor, setting: Setting, wishes: Wishes) -> Remark | None:
+    """Put a setting in, or else say why not."""
+    feature = setting.feature
+    if feature is Feature.MCP and importlib.util.find_spec("mcp") is None:
+        why_not = "install Maestro with its [mcp] extra, and connect again"
+    elif feature is Feature.GUARD and not (wishes.max_usd or wishes.max_repeats):
+        if editor.has(setting):
+            return Remark(feature, is_set_up=True, text="its limits stay as they are")
+        why_not = "give --max-usd N or --max-repeats N"
+    elif editor.put_in(setting, replace=wishes.replace_status_line):
+        return None
+    elif feature is Feature.STATUS_LINE:
+        why_not = "you have another one, which --replace-statusline replaces"
+    else:
+        why_not = "another program's entry has that name"
+    return Remark(feature, is_set_up=False, text=why_not)
 
 
 def _save(editors: list[Editor], stored: dict[str, receipts.Receipt], undo: bool) -> None:

@@ -38,6 +38,10 @@ class Editor:
         self.file, self.receipt = file, receipt
         self.changes: list[Change] = []
 
+    def has(self, setting: Setting) -> bool:
+        """Tell whether Maestro has an entry in a setting's place."""
+        return bool(self._places_of_ours(setting))
+
     def put_in(self, setting: Setting, replace: bool) -> bool:
         """Add a setting, or bring it up to date. False if somebody else's is in its place.
 

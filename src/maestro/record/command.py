@@ -53,9 +53,11 @@ class Launch:
     child: process.Child | None = None
 
     def stop(self) -> None:
-        """Ask the command to end. Any thread may call this."""
+        """End the command and the processes that it started. Any thread may call this."""
+        from maestro.record import process_tree
+
         if self.child:
-            self.child.terminate()
+            process_tree.end(self.child)
 
 
 # Something that accompanies a recorded command: entered before it starts, left after it ends.

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 PACKED = (".zst", ".gz")
 LINE_LOGS = tuple(".jsonl" + suffix for suffix in ("", *PACKED))
+_USUAL_HEAD = 64 << 10  # bytes, which tell nearly every log's format
 _SIDECAR = ".meta.json"
 
 
@@ -65,7 +66,7 @@ class LineLogSource:
             return []
         from maestro.sources.formats import lines
 
-        if not self.wrote(lines.head(path)):
+        if not (self.wrote(lines.head(path, _USUAL_HEAD)) or self.wrote(lines.head(path))):
             return []
         folder, name = os.path.split(path)
         session = name.partition(".")[0]

@@ -208,11 +208,11 @@ def _without_nulls(value: Any, depth: int = 4) -> Any:
     return value
 
 
-def head(path: str) -> bytes:
+def head(path: str, size: int = HEAD) -> bytes:
     """Return enough of a file's start to tell its format; nothing if it cannot be read."""
     try:
         with opened(path) as file:
-            return file.read(HEAD)
+            return file.read(size)
     except (OSError, Unreadable):
         return b""
 
