@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from maestro.clock import COMMIT_SLACK
 from maestro.derived.commits_made import SHORTEST_SHA, LoggedCommit, gist, subject_tag
 from maestro.git.log import Commit
-from maestro.reports.commits.links import CLOCK_SLACK, Event, Links
+from maestro.reports.commits.links import Event, Links
 from maestro.reports.commits.report import Evidence
 
 _TELLING_SUBJECT = 20  # letters from which a subject is unlikely to be used twice
@@ -73,7 +74,7 @@ class Commands:
             for command in self._by_subject.get(subject, ())
             if id(command) in self.unmatched
             and not command.commit.in_doubt
-            and command.commit.time <= commit.committed + CLOCK_SLACK
+            and command.commit.time <= commit.committed + COMMIT_SLACK
         ]
         telling = [one for one in listed if len(gist(one.commit.subject)) >= _TELLING_SUBJECT]
         tasks = related | {command.task for command in (*named, *telling)}
@@ -102,5 +103,5 @@ def _bears_out(logged: LoggedCommit, commit: Commit) -> bool:
 
 def _ran_at(logged: LoggedCommit, commit: Commit) -> bool:
     """Tell whether a command ran when a commit was authored, or when it was amended."""
-    first, last = logged.time - CLOCK_SLACK, logged.ended + CLOCK_SLACK
+    first, last = logged.time - COMMIT_SLACK, logged.ended + COMMIT_SLACK
     return first <= commit.authored <= last or first <= commit.committed <= last

@@ -10,13 +10,14 @@ from operator import attrgetter
 from msgspec import Struct
 
 from maestro import paths
+from maestro.clock import COMMIT_SLACK, DAY, SECOND
 from maestro.derived import written
 from maestro.derived.written import Written
 from maestro.git import fingerprints
 from maestro.git.clones import Clones, Relation
 from maestro.git.diffs import FileDiff
 from maestro.git.log import Commit
-from maestro.reports.commits.links import CLOCK_SLACK, Event, Links
+from maestro.reports.commits.links import Event, Links
 from maestro.reports.commits.objects import Diffs
 
 # A task is behind a commit if it wrote this many of the distinctive lines and this share of them,
@@ -25,9 +26,8 @@ _LEAST_SHARE = 0.02
 # or else this share, which matters where there are under ten.
 _LARGE_SHARE = 0.3
 # A few lines may be boilerplate. From a checkout that we cannot vouch for, they must be recent.
-_RECENT = 7 * 86_400_000
+_RECENT = 7 * DAY
 _RENAMED_SHARE = 0.5  # of a file's lines, which must be alike for it to be one of another name
-_SECOND = 1000
 _time = attrgetter("time")
 
 
@@ -118,11 +118,11 @@ class Content:
 
         def precedence(candidate: tuple[Edit, str | None]) -> tuple[bool, bool, bool, int]:
             edit, checkout = candidate
-            before_authoring = edit.time <= commit.authored + CLOCK_SLACK
+            before_authoring = edit.time <= commit.authored + COMMIT_SLACK
             return checkout is not None, edit.task in committers, before_authoring, edit.time
 
         remaining = lines.copy()
-        candidates = self._candidates(diff, lines, until=commit.committed + CLOCK_SLACK)
+        candidates = self._candidates(diff, lines, until=commit.committed + COMMIT_SLACK)
         for edit, checkout in sorted(candidates, key=precedence, reverse=True):
             if credited := remaining & edit.unclaimed:
                 remaining -= credited
@@ -178,6 +178,6 @@ class Content:
         self.checkouts |= contribution.checkouts - {""}
         latest = max(edit.time for edit in contribution.edits)
         if latest > max(link.times, default=0):  # no logged command committed that edit
-            was_amended = latest > commit.authored + CLOCK_SLACK
+            was_amended = latest > commit.authored + COMMIT_SLACK
             made = commit.committed if was_amended else commit.authored
-            link.times.append(max(made + _SECOND - 1, latest))
+            link.times.append(max(made + SECOND - 1, latest))

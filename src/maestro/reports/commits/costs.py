@@ -7,6 +7,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
+from maestro.clock import FOREVER
 from maestro.graph.filters import Filters
 from maestro.graph.requests import Link, Requests
 from maestro.index import sums, unlogged
@@ -15,7 +16,6 @@ from maestro.reports.commits.matching import ledgers_of
 
 T = TypeVar("T", Step, ToolCall)
 _time = attrgetter("time")
-_FOREVER = 1 << 62
 
 
 class Portion(NamedTuple):
@@ -55,7 +55,7 @@ def portions(
         for prompt in ledger.prompts:
             starts[prompt.node].add(prompt.time)
     commit_times = [time for time, _ in commits]
-    cuts = {0, period.since, period.until, _FOREVER, *(time + 1 for time in commit_times)}
+    cuts = {0, period.since, period.until, FOREVER, *(time + 1 for time in commit_times)}
     for node in (member.id for member in requests.catalog.members[task]):
         with_no_log = unlogged.tool_keys(requests.catalog, node)
         for tool in tools[node] if with_no_log else ():

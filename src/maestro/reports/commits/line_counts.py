@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict, deque
 
+from maestro.clock import COMMIT_SLACK
 from maestro.git.log import Commit
 from maestro.git.repository import Repository
 from maestro.reports.commits import objects
 from maestro.reports.commits.by_content import Edit
-from maestro.reports.commits.links import CLOCK_SLACK
 from maestro.reports.commits.matching import Match
 from maestro.reports.commits.objects import Diffs
 from maestro.reports.commits.report import FileLines
@@ -81,7 +81,7 @@ def _written_by_agents(history: list[Commit], diffs: Diffs, match: Match) -> dic
             names = [*diff.names, *sorted(match.content.other_names.get(file, ()))]
             for key in ((task, name) for task in tasks for name in names):
                 if key in stocks:
-                    taken, rest = stocks[key].take(rest, by=commit.committed + CLOCK_SLACK)
+                    taken, rest = stocks[key].take(rest, by=commit.committed + COMMIT_SLACK)
                     found[file] += taken
     return found
 

@@ -8,7 +8,6 @@ from msgspec import Struct
 from maestro.reports.commits.report import Evidence
 from maestro.reports.delivered import Confidence
 
-CLOCK_SLACK = 2000  # git keeps whole seconds, and a log notes a command a moment off
 _BY_STRENGTH = get_args(Evidence)
 
 

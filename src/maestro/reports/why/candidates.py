@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from maestro import paths
+from maestro.clock import DAY
 from maestro.derived import edits, written
 from maestro.derived.written import Written
 from maestro.git import fingerprints
@@ -14,7 +15,7 @@ from maestro.git.clones import Clones, Relation
 from maestro.reports.why.history import History, RecordedEdits
 from maestro.reports.why.places import inside, slashed, tails
 
-COPIED_WITHIN = written.DAY  # of their writing, lines may have been copied from another file
+COPIED_WITHIN = DAY  # of their writing, lines may have been copied from another file
 _LINES_IN_COMMON = 3  # distinctive lines that are more than chance
 _ALIKE = 0.25  # the share of an edit's lines, or of the file's, that makes it worth replaying
 _FEW = 3  # paths that are replayed on no better sign than content

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from maestro import derived, paths
+from maestro.clock import FOREVER
 from maestro.derived.edits import StoredEdit, path_tag
 from maestro.derived.written import Written
 from maestro.graph.workspace import Workspace
 from maestro.model import FileChange, Notice
 
-FOREVER = 1 << 62
 Among = Callable[[str], bool]  # given a node's id, whether its work may be looked at
 
 

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from maestro import paths, redact
+from maestro.clock import COMMIT_SLACK, FOREVER
 from maestro.errors import MaestroError, TargetError
 from maestro.git import blame
 from maestro.git.repository import Repository
 from maestro.reports.why.align import is_telling, key_of
-from maestro.reports.why.history import FOREVER
 from maestro.reports.why.lines import Line, lines_of, split
 
 MAX_FILE = 16 << 20
 REACH = 4  # how far away a line can be whose writer may have written a repeated one too
-_CLOCK_SLACK = 2000  # git keeps whole seconds
 
 
 class FileVersion:
@@ -43,7 +42,7 @@ class FileVersion:
         self.time, self.deadlines = saved, [FOREVER]
         if commit:
             times = {min(commit.authored, commit.committed), commit.committed}
-            self.deadlines = [time + _CLOCK_SLACK for time in sorted(times)]
+            self.deadlines = [time + COMMIT_SLACK for time in sorted(times)]
             self.time = self.deadlines[0]
 
     @cached_property
@@ -100,7 +99,7 @@ def versions(path: str, texts: list[str], wanted: range) -> list[FileVersion]:
     uncommitted = set(wanted).difference(*(version.places for version in found))
     if uncommitted:
         places = {place: place for place in uncommitted}
-        saved = os.stat(path).st_mtime_ns // 1_000_000 + _CLOCK_SLACK
+        saved = os.stat(path).st_mtime_ns // 1_000_000 + COMMIT_SLACK
         found.append(FileVersion(None, places, texts, saved=saved))
     return found
 

@@ -57,14 +57,12 @@ def _paragraphs(lines: list[str]) -> list[tuple[str, list[str]]]:
         is_call = line.startswith("> Tokens: ")
         in_block = markdown.opens_block(line) or (in_block and not is_call)
         is_aiders = line.endswith("  ") or not (has_spaces or in_block)
-        if line.startswith("####") and line[4:5] in " " and is_aiders and not in_block:
-            marked.append(("request", line[5:].rstrip()))
-        elif (
-            line.startswith("> ")
-            and not in_block
-            and (is_aiders or is_call or _FAILED.search(line))
-        ):
-            marked.append(("output", line[2:].rstrip()))
+        looks_like_request = line == "####" or line.startswith("#### ")
+        is_output = line.startswith("> ") and (is_aiders or is_call or _FAILED.search(line))
+        if looks_like_request and is_aiders and not in_block:
+            marked.append(("request", line[len("#### ") :].rstrip()))
+        elif is_output and not in_block:
+            marked.append(("output", line.removeprefix("> ").rstrip()))
         elif line.startswith("Cost: $") and marked and marked[-1][0] == "output":
             marked.append(("output", line))
         else:
@@ -108,11 +106,15 @@ class SessionReader:
         takers = {"request": self._request, "output": self._output, "text": self._text}
         self.talk.feed(paragraphs, lambda paragraph: takers[paragraph[0]](paragraph[1]))
 
+    def _just_after(self) -> int:
+        """Return a millisecond on, to keep the order of what has no time; 0 if none is known."""
+        return self.talk.time + 1 if self.talk.time else 0
+
     def _request(self, lines: list[str]) -> None:
         talk, text = self.talk, "\n".join(lines).strip()
         self._reply = []
         later = (time for time in self.typed.get(text, ()) if time > talk.time)
-        talk.at(next(later, talk.time and talk.time + 1))  # a millisecond on, to keep order
+        talk.at(next(later, self._just_after()))
         if text.startswith(_ASKING_COMMANDS):
             talk.request(text.partition(" ")[2])
         elif not text.startswith(("/", "!")) and text != "<blank>":
@@ -167,7 +169,7 @@ class SessionReader:
     def _call(self, line: str) -> None:
         talk, reply, self._reply = self.talk, self._reply, []
         self._calls += 1
-        talk.at(talk.time and talk.time + 1)
+        talk.at(self._just_after())
         key = f"{talk.node.id}/{self._calls}"
         step = talk.call(key, self._model, markdown.usage_in(line), markdown.dollars_in(line))
         step.estimated = step.inferred = True

@@ -63,9 +63,8 @@ class ClineSource(layouts.WholeUnitSource):
     def identify(self, target: str) -> list[Unit]:
         """Return a log, then the others in its folder."""
         path = finding.absolute(target)
-        if not path.endswith((TASK_EVENTS, TASK_HISTORY, SESSION_SUFFIX)) or not os.path.isfile(
-            path
-        ):
+        has_our_name = path.endswith((TASK_EVENTS, TASK_HISTORY, SESSION_SUFFIX))
+        if not has_our_name or not os.path.isfile(path):
             return []
         return sorted(self.discover(os.path.dirname(path), []), key=lambda unit: unit.path != path)
 

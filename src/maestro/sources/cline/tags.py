@@ -87,7 +87,6 @@ def result_head(text: str) -> tuple[str, str] | None:
 def outcome(output: str) -> Outcome:
     """Judge a result by the words that Cline itself puts first."""
     output = output.strip()
-    exit_status = (
-        exit_status_in(output.partition("\n")[0]) if output.startswith("Command") else None
-    )
+    first_line = output.partition("\n")[0]
+    exit_status = exit_status_in(first_line) if first_line.startswith("Command") else None
     return Outcome(output, failed=output.startswith(_FAILURES), exit_status=exit_status)

@@ -37,9 +37,8 @@ class TaskReader:
         self.folder, self.talk = folder, Conversation(source, tags.KINDS, Facts(), text)
         self._store = os.path.dirname(os.path.dirname(folder))
         self._program = EXTENSIONS.get(os.path.basename(self._store), "Cline")
-        self._models = lines.load_file(os.path.join(folder, "task_metadata.json")).get(
-            "model_usage"
-        )
+        metadata = lines.load_file(os.path.join(folder, "task_metadata.json"))
+        self._models = metadata.get("model_usage")
         self._model = ""  # as Roo Code and Kilo Code tell it to the model itself
         self._turns: dict[int, list[Row]] = {}  # the history that follows each call, by its time
         self._unanswered: list[tuple[str, str]] = []  # the id and name of each tool call

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections import Counter, defaultdict
 
+from maestro.clock import SECOND
 from maestro.model import FIRST_HAND, Facts, Step, as_text
 from maestro.sources.formats import lines
 from maestro.sources.formats.conversation import Conversation, Kinds, Outcome, blocks_of, moment
@@ -20,7 +21,6 @@ KINDS: Kinds = {
     "delegate": "delegate",
 }
 _USAGE = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-_SECOND = 1000
 _SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:-]*(\s|\Z)")
 _SUBAGENT_PREAMBLE = re.compile(r"\ASubagent ID: [^\n]*\n")
 _PLACEHOLDER_TITLES = ("CLI Session", "New Chat", "Delegated task")
@@ -79,7 +79,7 @@ class GooseReader:
 
     def _call(self, row: Row) -> Step:
         talk, seconds = self.talk, count(row["created_timestamp"])
-        talk.at(seconds * _SECOND)
+        talk.at(seconds * SECOND)
         key = f"goose/{row['session_id']}/{seconds}/{row['id']}"  # ids repeat between machines
         usage = usage_in(row, _USAGE, cache_in_input=True)
         return talk.call(key, row.get("model"), usage, row.get("cost"), aside=True)
@@ -108,9 +108,9 @@ class GooseReader:
 
     def _time_of(self, row: Row) -> int:
         """Return a message's time. Those of one second are set a millisecond apart, to keep order."""
-        second = count(row["created_timestamp"]) * _SECOND
+        second = count(row["created_timestamp"]) * SECOND
         self._in_second[second] += 1
-        return second + min(self._in_second[second], _SECOND) - 1 if second else 0
+        return second + min(self._in_second[second], SECOND) - 1 if second else 0
 
     def _claim_call(self, row: Row, metadata: Row) -> None:
         """Find a reply's call. A fork copies the replies, but not the ledger."""
@@ -159,7 +159,7 @@ class GooseReader:
                 tool = talk.awaited(id_)
                 talk.tool_result(id_, _outcome(block.get("toolResult") or {}))
                 if tool:
-                    tool.duration = max(talk.time // _SECOND - tool.time // _SECOND, 0) * _SECOND
+                    tool.duration = max(talk.time // SECOND - tool.time // SECOND, 0) * SECOND
         text = text_of(blocks).strip()
         if not text or _SLASH_COMMAND.match(text):
             return
@@ -176,7 +176,7 @@ class GooseReader:
         """Tell whether hidden text is what the next compaction of the ledger wrote."""
         if metadata.get("turnContext") or not self._compactions:
             return False
-        return self.talk.time >= self._compactions[0].time - _SECOND
+        return self.talk.time >= self._compactions[0].time - SECOND
 
     def _before_the_ledger(self, session: Row) -> None:
         """Count what the session's totals hold beyond its ledger, which earlier versions lack."""

@@ -27,9 +27,8 @@ class State(Cursor):
     step: str = ""  # the call that has begun and not yet ended
     step_time: int = 0
     step_position: int = 0
-    children: dict[str, str] = field(
-        default_factory=dict
-    )  # by the id of the tool call that started each
+    # The sub-agents, by the id of the tool call that started each.
+    children: dict[str, str] = field(default_factory=dict)
 
 
 class KimiReader(ConversationReader[State]):
@@ -83,7 +82,7 @@ class KimiReader(ConversationReader[State]):
             self._event(row["event"])
         elif kind == "llm.request":
             talk.begin(talk.turn[0], row.get("model"))  # other rows have only an alias
-        elif kind == "usage.record" and self.state.step and self.state.step not in self.facts.steps:
+        elif kind == "usage.record" and self._step_is_uncounted():
             self._call(row)  # its step ends only after its tools, so never if the agent is killed
         elif kind in ("turn.prompt", "turn.steer"):
             is_asked = talk.node.parent or (row.get("origin") or {}).get("kind") == "user"
@@ -101,6 +100,9 @@ class KimiReader(ConversationReader[State]):
             talk.mark_copies(talk.position)  # this row ends the part that was copied
         elif not kind.startswith(_QUIET):
             self.unknown(kind)
+
+    def _step_is_uncounted(self) -> bool:
+        return bool(self.state.step) and self.state.step not in self.facts.steps
 
     def _event(self, event: Row) -> None:
         kind, talk, state = event.get("type"), self.talk, self.state

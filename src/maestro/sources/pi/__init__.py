@@ -9,6 +9,8 @@ from maestro.sources.formats import finding, layouts
 if TYPE_CHECKING:
     from maestro.sources.pi.reader import PiReader
 
+_BUILT_ON_PI = ("~/.omp/agent/sessions", "~/.openclaw/agents")
+
 
 class PiSource(layouts.PlacedLogSource):
     """Finds and reads the logs of Pi."""
@@ -21,8 +23,8 @@ class PiSource(layouts.PlacedLogSource):
     def roots(self, env: Environment) -> list[str]:
         """Return the folders of sessions."""
         homes = finding.folders(env, self.traits.variable, "~/.pi/agent")
-        kin = ("~/.omp/agent/sessions", "~/.openclaw/agents")
-        return [*(os.path.join(home, "sessions") for home in homes), *map(finding.absolute, kin)]
+        own = [os.path.join(home, "sessions") for home in homes]
+        return own + [finding.absolute(folder) for folder in _BUILT_ON_PI]
 
     def recognises(self, row: dict[str, Any]) -> bool:
         """Tell whether a record starts a session."""
