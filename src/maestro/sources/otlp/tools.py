@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from maestro.model import ToolKind
+from maestro.sources.formats.facts_builder import UNIQUE_ID
 from maestro.sources.otlp import conventions
 from maestro.sources.otlp.agents import Agent, Tree
 from maestro.sources.otlp.calls import Call
@@ -13,7 +14,6 @@ from maestro.sources.otlp.conventions import parsed
 from maestro.sources.otlp.messages import Part
 from maestro.sources.otlp.spans import Span
 
-_SHORTEST_ID = 20  # that names one tool call only. Breadcrumbs draw the same line.
 _MOST_OPEN = 200  # of one agent. Older ones that still have no result will get none.
 # A program names its own tools, so only the customary names tell a kind.
 _NAMES: dict[ToolKind, str] = {
@@ -82,14 +82,11 @@ class ToolUses:
         results = {part.id: part for part in inputs if part.role == "result" and part.id}
         for use in self._open[owner]:
             if not use.ended and (result := results.get(use.id)):
-                use.ended, use.result, use.failed = (
-                    call.main.span.start,
-                    result.value,
-                    result.failed,
-                )
+                use.ended = call.main.span.start
+                use.result, use.failed = result.value, result.failed
         self._open[owner] = [use for use in self._open[owner] if not use.ended][-_MOST_OPEN:]
         for number, part in enumerate(part for part in outputs if part.role == "call"):
-            key = part.id if len(part.id) >= _SHORTEST_ID else f"{call.key}/{number}/{part.id}"
+            key = part.id if len(part.id) >= UNIQUE_ID else f"{call.key}/{number}/{part.id}"
             use = ToolUse(key, part.id, part.name, owner, part.value)
             use = self.by_key.setdefault(key, use)
             use.asked_by = use.asked_by or call
@@ -100,11 +97,10 @@ class ToolUses:
         id_, name = span.text(*conventions.TOOL_ID), span.text(*conventions.TOOL_NAME)
         arguments = parsed(span.first(*conventions.TOOL_ARGUMENTS))
         owner = self.tree.owners[span]
-        is_unique = len(id_) >= _SHORTEST_ID or bool(id_ and conventions.is_ours(span))
+        is_unique = len(id_) >= UNIQUE_ID or bool(id_ and conventions.is_ours(span))
         use = self.by_key.get(id_) if is_unique else None
-        use = (
-            use or self._described_by_parent(span, name) or self._asked(owner, id_, name, arguments)
-        )
+        use = use or self._described_by_parent(span, name)
+        use = use or self._asked(owner, id_, name, arguments)
         if use is None:
             key = id_ if is_unique else f"span/{span.trace}/{span.id}"
             name = name or span.name.removeprefix("execute_tool ")
@@ -128,18 +124,16 @@ class ToolUses:
 
     def _asked(self, owner: Agent, id_: str, name: str, arguments: Any) -> ToolUse | None:
         """Return the request that a span answers. OpenInference's have no id, a hand-off no name."""
-        fitting = [
-            use
-            for use in self._open[owner]
-            if use.span is None
-            and (not id_ or not use.id or id_ == use.id)
-            and (
-                use.name == name if name else use.kind == "delegate" or len(self._open[owner]) == 1
-            )
-        ]
-        return next(
-            (use for use in fitting if use.arguments == arguments), next(iter(fitting), None)
-        )
+        awaited = self._open[owner]
+        fitting = [use for use in awaited if use.span is None]
+        if id_:
+            fitting = [use for use in fitting if use.id in (id_, "")]
+        if name:
+            fitting = [use for use in fitting if use.name == name]
+        elif len(awaited) > 1:
+            fitting = [use for use in fitting if use.kind == "delegate"]
+        best = [use for use in fitting if use.arguments == arguments] or fitting
+        return best[0] if best else None
 
 
 def _outcome(span: Span) -> tuple[Any, bool]:
@@ -150,4 +144,6 @@ def _outcome(span: Span) -> tuple[Any, bool]:
         message = result.get("data")
         if isinstance(message, dict):
             result, failed = message.get("content"), failed or message.get("status") == "error"
-    return (span.error or result) if span.failed else result, failed
+    if span.failed and span.error:
+        result = span.error
+    return result, failed
