@@ -72,6 +72,8 @@ class Exchange:
     def answered(self, status: int, headers: Mapping[str, str]) -> None:
         """Note the head of the response, of which only numbers are kept."""
         self._traffic.status = status
+        if not self._traffic.endpoint.model:  # Bedrock's paths name one
+            return
         for name, header in _BEDROCK_COUNTS.items():
             if headers.get(header, "").isdecimal():
                 self._traffic.bedrock_counts[name] = int(headers[header])

@@ -1,6 +1,7 @@
 """Telling a request to a model from other HTTP traffic."""
 
 import enum
+import functools
 import re
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -72,19 +73,31 @@ def recognise(method: str, url: str, body: bytes) -> Endpoint | None:
         url: The URL, or only its path. The query, which may hold a key, is never looked at.
         body: What is sent; empty if that is a stream, which only the client may read.
     """
-    path = unquote(urlsplit(url).path).rstrip("/")
-    if method.upper() == "GET":
-        return _match(_GETS, path)
-    if method.upper() != "POST" or _FREE.search(path):
-        return None
-    if endpoint := _match(_POSTS, path):
+    endpoint, needs_model = _by_address(method, url.partition("?")[0])
+    if not needs_model:
         return endpoint
     if b'"model"' not in body and b'"pmpt_' not in body:
         return None
-    endpoint = _match(_POSTS_NAMING_A_MODEL, path)
     if endpoint is None and _is_conversation(body):
-        return Endpoint(Purpose.OTHER, path)
+        return Endpoint(Purpose.OTHER, _path(url))
     return endpoint
+
+
+@functools.lru_cache(maxsize=256)
+def _by_address(method: str, url: str) -> tuple[Endpoint | None, bool]:
+    """Return what an address stands for, and whether the request's body has to bear that out."""
+    path = _path(url)
+    if method.upper() == "GET":
+        return _match(_GETS, path), False
+    if method.upper() != "POST" or _FREE.search(path):
+        return None, False
+    if endpoint := _match(_POSTS, path):
+        return endpoint, False
+    return _match(_POSTS_NAMING_A_MODEL, path), True
+
+
+def _path(url: str) -> str:
+    return unquote(urlsplit(url).path).rstrip("/")
 
 
 def _match(table: list[tuple[re.Pattern[str], Purpose]], path: str) -> Endpoint | None:
