@@ -63,7 +63,8 @@ def test_output_to_a_full_disk_is_one_line(cli, words):
     assert (run.returncode, "No space left" in line) == (1, True)
 
 
-def test_a_file_that_is_too_large_is_named(home, cli):
+def test_a_file_that_is_too_large_is_named(home, cli, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would leave them cut short
     log = Claude(home).prompt("Go").reply().save()
 
     def limit():

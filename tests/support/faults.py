@@ -73,6 +73,7 @@ def _die_after(calls):
 
 
 def _limit_files(size):
+    sys.dont_write_bytecode = True  # Python would leave its caches cut short
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
