@@ -7,6 +7,7 @@ import pytest
 import maestro
 from maestro.breadcrumb import create_breadcrumb, write_breadcrumb
 from maestro.reports import archived
+from maestro.reports.live import heard
 from tests.support.logs import Claude
 
 
@@ -141,3 +142,10 @@ def test_a_team_database_is_named_and_can_be_cleared(cli, url):
     assert [row["key"] for row in cli.json("usage", "--by", "session", "--db", url)["rows"]] == [
         kept
     ]
+
+
+def test_what_the_status_line_heard_of_it_goes_too(task, cli):
+    heard.keep_cost(task.id, 5)
+    heard.keep_cost("another", 7)
+    cli("forget", task.id, "--yes")
+    assert heard.load().costs == {"another": 7}

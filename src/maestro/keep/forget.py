@@ -19,6 +19,7 @@ from maestro.index.removal import remove_units
 from maestro.keep.share import DRAFTS
 from maestro.model import Notice, Outline, Report
 from maestro.reports import archived
+from maestro.reports.live import heard
 from maestro.sources import registry
 from maestro.sources.api import Unit
 from maestro.sources.bundle import archive_folder
@@ -226,6 +227,7 @@ def carry_out(space: Workspace, report: ForgetReport) -> ForgetReport:
                 f"{error.filename or path}: {error.strerror}, so it was not removed: "
                 "mend that and forget again"
             ) from None
+    heard.forget_costs(report.nodes)
     entries = set(report.index_entries)
     files = [file for file, outline in space.catalog.outlines.items() if outline.path in entries]
     is_clean = {

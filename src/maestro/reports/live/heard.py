@@ -50,6 +50,15 @@ def keep_cost(session: str, cost: int) -> None:
     _save(heard)
 
 
+def forget_costs(sessions: list[str]) -> None:
+    """Drop what was heard of some sessions."""
+    heard = load()
+    kept = {session: cost for session, cost in heard.costs.items() if session not in sessions}
+    if kept != heard.costs:
+        heard.costs = kept
+        _save(heard)
+
+
 def _save(heard: Heard) -> None:
     with contextlib.suppress(OSError):  # the line matters more
         paths.make_private(paths.home())
