@@ -1,50 +1,82 @@
-"""Serving the home page and a long task, on the 1 GB corpus."""
+"""Serving every page of the longest real task, and the overview of 30,000 sessions.
 
+The real task is git-sync's, in the folder ``MAESTRO_REAL``. Each page is asked for just after
+another log has grown, as it is while an agent runs, so that no answer of the last time can serve.
+"""
+
+import contextlib
+import functools
+import json
+import os
 import subprocess
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
-from benchmarks.harness import MAESTRO, Bench, Cost, Figure, clocked, ratio, usage
+from benchmarks import sessions
+from benchmarks.harness import MAESTRO, Bench, Cost, Env, Figure, clocked, output, ratio, usage
 from tests.support.logs import Claude, jsonl
 
-STEPS = 5000
+TARGET = 2
+_TASK_PAGES = {
+    "requests": "",
+    "first steps": "page=0",
+    "steps in the middle": "page=4",
+    "last steps": "page=-1",
+    **{tab: f"view={tab}" for tab in ("agents", "profile", "files", "failures", "commits")},
+}
+_OVERVIEWS = {"overview": "", "by cost and project": "sort=cost&by=project"}
 
 
-def run(bench: Bench) -> Iterator[Figure]:
-    env = bench.env()
-    task, other = Claude(env["HOME"]).prompt("Check every shelf"), Claude(env["HOME"]).save()
-    for number in range(STEPS):
-        task.bash(f"check shelf {number}", "in order\n" * 200, text="Now the **next** one.")
-    task.save()
-    env["CLAUDE_CONFIG_DIR"] = f"{bench.logs(1000)},{env['HOME']}/.claude"
+@contextlib.contextmanager
+def _serving(env: Env, folder: Path) -> Iterator[Callable[[str], Cost]]:
+    """Give a function that makes a log grow, and then times a page."""
+    other = Claude(env["MAESTRO_HOME"]).prompt("Keep going").reply().save()
+    env["CLAUDE_CONFIG_DIR"] += f",{other.home}/.claude"
     usage(env)
     command = [MAESTRO, "serve", "--port", "0", "--no-browser"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-    with subprocess.Popen(command, env=env, cwd=env["HOME"], **pipes) as server:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with subprocess.Popen(command, env=env, cwd=folder, **pipes) as server:
         base, _, token = server.stdout.readline().strip().partition("/?")
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
-        def get(path: str, query: str = "") -> Cost:
-            return clocked(lambda: opener.open(f"{base}/{path}?{token}&{query}").read())
-
-        def after_growing(log: Claude, *address: str) -> Cost:
-            with log.path.open("ab") as file:
-                file.write(jsonl(log.reply().rows[-1:]))
-            return get(*address)
+        def get(address: str) -> Cost:
+            with other.path.open("ab") as file:
+                file.write(jsonl(other.reply().rows[-1:]))
+            return clocked(lambda: opener.open(f"{base}/{address}&{token}").read())
 
         try:
-            warm, fresh, home, first, last = bench.race(
-                lambda: usage(env),
-                lambda: after_growing(other, ""),
-                lambda: get(""),
-                lambda: get("task", f"id={task.id}"),
-                lambda: get("task", f"id={task.id}&page=-1"),
-            )
-            (reread,) = bench.race(lambda: after_growing(task, "task", f"id={task.id}&page=-1"))
+            yield get
         finally:
             server.terminate()
-    yield ratio("home / warm usage", home.wall, warm.wall, 1)
-    yield ratio("home, just after a log grew / warm usage", fresh.wall, warm.wall, None)
-    yield ratio("a 5,000-step task / warm usage", first.wall, warm.wall, 1)
-    yield ratio("its last page / warm usage", last.wall, warm.wall, None)
-    yield ratio("its last page, just after it grew / warm usage", reread.wall, warm.wall, None)
+
+
+def _race(bench: Bench, env: Env, folder: Path, pages: dict[str, str]) -> Iterator[Figure]:
+    with _serving(env, folder) as get:
+        rivals = (functools.partial(get, address) for address in pages.values())
+        warm, *costs = bench.race(lambda: usage(env), *rivals)
+    for name, cost in zip(pages, costs, strict=True):
+        yield ratio(f"{name} / warm usage", cost.wall, warm.wall, TARGET)
+
+
+def longest_task(bench: Bench, real: Path) -> Iterator[Figure]:
+    env = bench.env(CLAUDE_CONFIG_DIR=real / "home/.claude", CODEX_HOME=real / "home/.codex")
+    rows = json.loads(output(env, MAESTRO, "usage", "--by", "session", "--json"))["rows"]
+    task = max(rows, key=lambda row: row["calls"])["key"]
+    pages = {f"task: {name}": f"task?id={task}&{query}" for name, query in _TASK_PAGES.items()}
+    yield from _race(bench, env, real / "repo", pages | {"task: calls": f"calls?id={task}"})
+
+
+def overview(bench: Bench) -> Iterator[Figure]:
+    env = bench.env(CLAUDE_CONFIG_DIR=sessions.written(bench) / ".claude")
+    pages = {f"30,000 sessions: {name}": f"?{query}" for name, query in _OVERVIEWS.items()}
+    yield from _race(bench, env, Path(env["HOME"]), pages)
+
+
+def run(bench: Bench) -> Iterator[Figure]:
+    real = Path(os.environ.get("MAESTRO_REAL", bench.inputs)) / "git-sync"
+    if real.is_dir():
+        yield from longest_task(bench, real)
+    else:
+        print("  not run: the longest task needs git-sync in the folder MAESTRO_REAL")
+    yield from overview(bench)

@@ -1,30 +1,13 @@
-import http.client
+import signal
 import socket
-from urllib.parse import urlencode, urlsplit
-
-import pytest
+import urllib.request
 
 from tests.support.shop import SECRET
 
 
-@pytest.fixture
-def get(task, serve):
-    url = urlsplit(serve())
-    assert url.hostname == "127.0.0.1"
-
-    def request(page, /, token=None, host=url.netloc, **query):
-        connection = http.client.HTTPConnection(url.hostname, url.port)
-        given = url.query if token is None else f"token={token}"
-        connection.request("GET", f"{page}?{given}&{urlencode(query)}", headers={"Host": host})
-        with connection.getresponse() as response:
-            return response.status, response.read().decode(), response.headers
-
-    return request
-
-
-def test_it_needs_its_token_and_its_host(get):
+def test_it_needs_its_token_and_its_host(task, get):
     for wrong in ({"token": ""}, {"token": "guess"}, {"token": "%C3%A9"}, {"host": "evil.example"}):
-        for page in ("/", "/task", "/state", "/calls"):
+        for page in ("/", "/task", "/state", "/calls", "/events", "/profile", "/commits"):
             status, text, _ = get(page, **wrong)
             assert (status, "cart" in text) == (403, False)
     status, text, headers = get("/task")
@@ -33,7 +16,7 @@ def test_it_needs_its_token_and_its_host(get):
     assert "HttpOnly" in headers["Set-Cookie"]
 
 
-def test_it_serves_only_files_that_a_session_changed(get, project):
+def test_it_serves_only_files_that_a_session_changed(task, get, project):
     (project / "private.txt").write_text("walrus\n")
     assert "typed by hand" in get("/file", path=project / "tax.py")[1]
     for path in (project / "private.txt", "private.txt", f"{project}/tax.py/../private.txt", ""):
@@ -44,7 +27,7 @@ def test_it_serves_only_files_that_a_session_changed(get, project):
     assert "walrus" not in get("/file", path=project / "tax.py")[1]
 
 
-def test_bad_addresses_are_explained(get):
+def test_bad_addresses_are_explained(task, get):
     for page, query, status, said in (
         ("/task", {"id": "nothing"}, 404, "No session"),
         ("/task", {"page": "x"}, 400, "whole number"),
@@ -59,3 +42,12 @@ def test_a_taken_port_is_one_line(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         cli("serve", "--port", taken.getsockname()[1], "--no-browser", status=1)
     assert "choose another with --port" in cli.err
+
+
+def test_ctrl_c_stops_it_though_a_page_is_listening(cli):
+    with cli.start("serve", "--port", 0, "--no-browser") as process:
+        address = process.stdout.readline().strip().replace("/?", "/events?")
+        with urllib.request.urlopen(address) as events:
+            assert events.readline() == b"data: changed\n"
+            process.send_signal(signal.SIGINT)
+            assert "Traceback" not in process.communicate(timeout=30)[1]

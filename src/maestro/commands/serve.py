@@ -4,9 +4,9 @@ import sys
 import threading
 import webbrowser
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from maestro import paths
+from maestro import paths, sources
 from maestro.commands import common
 from maestro.graph import workspace
 from maestro.graph.workspace import Workspace
@@ -14,7 +14,13 @@ from maestro.graph.workspace import Workspace
 
 def handle_serve(args: Namespace) -> None:
     """Serve the user's own work."""
-    serve(args, workspace.ask, paths.project_root(), lambda: common.ask(args, lambda _: None))
+    serve(
+        args,
+        workspace.ask,
+        paths.project_root(),
+        warm_up=lambda: common.ask(args, lambda _: None),
+        watched=[root for _, root in sources.places()],
+    )
 
 
 def serve(
@@ -22,12 +28,21 @@ def serve(
     ask: Callable[[Callable[[Workspace], str]], str],
     root: str,
     warm_up: Callable[[], None] = lambda: None,
+    watched: Iterable[str] = (),
 ) -> None:
-    """Print the address, open it in a browser, and answer until interrupted."""
+    """Print the address, open it in a browser, and answer until interrupted.
+
+    Args:
+        args: The port, and whether to open a browser.
+        ask: Answers a question of the up-to-date work.
+        root: The project that the user is in.
+        warm_up: What to do before the first page.
+        watched: The folders and files whose changes update open pages.
+    """
     with common.needing("the web page", "web"):
         from maestro.web.server import Server
 
-    server = Server(args.port, ask, root)
+    server = Server(args.port, ask, root, list(watched))
     print(server.url, flush=True)
     warm_up()  # before any thread starts, so that a first scan can use all cores
     print("Press Ctrl-C to stop.", file=sys.stderr)

@@ -11,41 +11,45 @@ from markupsafe import Markup
 
 from maestro.graph.workspace import Workspace
 from maestro.reports import calls
-from maestro.reports.failures import failures
 from maestro.reports.why import as_left
-from maestro.web import charts, links, pages
-from maestro.web.task import TaskView, Transcript
+from maestro.sources.bundle import container
+from maestro.web import links, pages
+from maestro.web.charts.agents import MAX_DRAWN
+from maestro.web.task import TaskView
+from maestro.web.transcript import Transcript, transcript
 
 _MOST_CALLS = 2000  # that an abridged page lists
 
 
 def page(space: Workspace, target: str, steps: set[tuple[str, str]] | None = None) -> Iterator[str]:
-    """Draw a task, piece by piece, with its transcripts, calls and changed files.
+    """Draw a task, piece by piece, with its requests, transcripts, calls and changed files.
 
     Args:
-        space: Where to look.
+        space: One bundle.
         target: The task.
         steps: To abridge the page, the node and the anchor of each step to draw.
     """
-    graph = space.graph(target)
-    view = TaskView(space, graph)
-    dearest = sorted(graph.steps.values(), key=lambda step: (-(step.cost or 0), -step.total))
+    view = TaskView(space, space.graph(target), UTC, asks_git=False)
+    dearest = calls.dearest_first(view.graph.steps.values())
     listed = dearest if steps is None else dearest[:_MOST_CALLS]
+    has_text = _has_text(space)
+    traced = view.files if has_text and steps is None else []
     style, script = pages.asset("maestro.css"), pages.asset("maestro.js")
     template = pages.environment().get_template("offline.html")
     return template.generate(
-        state="",
-        query={},
+        pages.DEFAULTS,
         view=view,
         links=links.Offline(),
         zone=UTC,
+        tab="requests",
         abridged=steps is not None,
+        has_text=has_text,
         transcripts=(_transcript(view, branch.node.id, steps) for branch in view.branches),
-        failures=failures(space, target),
         calls=listed,
         figures_of=_figures_of(view, {step.key for step in listed}),
         label=space.catalog.label,
-        files=(as_left(space, path) for path, _ in view.files) if steps is None else (),
+        traced=((file, as_left(space, file.path)) for file in traced),
+        has_lines=bool(traced),
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
@@ -53,8 +57,13 @@ def page(space: Workspace, target: str, steps: set[tuple[str, str]] | None = Non
     )
 
 
+def _has_text(space: Workspace) -> bool:
+    with container.opened(next(iter(space.units.values())).path) as bundle:
+        return bundle.manifest.text
+
+
 def _transcript(view: TaskView, node: str, steps: set[tuple[str, str]] | None) -> Transcript:
-    whole = view.transcript(node)
+    whole = transcript(view, node)
     if steps is None:
         return whole
     turns = [turn for turn in whole.turns if (turn.moment.node, turn.moment.anchor) in steps]
@@ -63,14 +72,15 @@ def _transcript(view: TaskView, node: str, steps: set[tuple[str, str]] | None) -
 
 def _figures_of(view: TaskView, keys: set[str]) -> dict[str, list[str]]:
     """Return for each of some calls the anchors of the figures that it is in."""
-    anchors = defaultdict(list)
+    figures = {f"c-{request}": steps for request, steps in view.calls_by_request().items()}
     for number, branch in enumerate(view.branches):
-        parts = get_args(calls.Part) if number < charts.MAX_DRAWN else ("own",)
-        for part in parts:
+        for part in get_args(calls.Part) if number < MAX_DRAWN else ("own",):
             anchor = links.anchor("c", branch.node.id, part)
-            for step in calls.behind(view.graph, branch.node.id, part):
-                if step.key in keys:
-                    anchors[step.key].append(anchor)
+            figures[anchor] = calls.behind(view.graph, branch.node.id, part)
+    anchors = defaultdict(list)
+    for anchor, steps in figures.items():
+        for key in keys.intersection(step.key for step in steps):
+            anchors[key].append(anchor)
     return anchors
 
 

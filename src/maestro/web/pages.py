@@ -1,73 +1,53 @@
-"""The templates, and the ways in which text from logs gets into them. All of it stays text."""
+"""The templates, and what they can use."""
 
 import functools
 import os
-import re
-from datetime import tzinfo
+from collections.abc import Callable
 from typing import Any
 
 import jinja2
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 
 from maestro import clock, paths
 from maestro.graph.catalog import handle, short_id
-from maestro.graph.tool_gist import error_of, gist
+from maestro.graph.tool_gist import error_of, subject
 from maestro.graph.totals import dollars
 from maestro.model import as_text
 from maestro.render import figures
+from maestro.render.profile import MEANINGS, MISS_REASONS
 from maestro.render.terminal import clean
-from maestro.reports.timeline import diff_lines
-from maestro.web import links
+from maestro.reports.delivered import SHORT_SHA
+from maestro.web import links, text
+from maestro.web.changes import diff_of
+from maestro.web.query import Query
 
-LONGEST = 20_000  # characters of one text that a page shows
 _FOLDER = os.path.dirname(__file__)
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True})
-    .enable(["table", "strikethrough"])
-    .disable(["link", "image", "autolink", "reference"])
+_STYLE_SHEETS = ("base.css", "charts.css", "task.css")
+_SCRIPTS = ("base.js", "place.js", "keys.js", "live.js", "start.js")
+_FILTERS: tuple[Callable[..., Any], ...] = (
+    *(figures.cost, figures.tokens, figures.money, figures.count, figures.plural),
+    *(figures.duration, figures.notes, dollars),
+    *(text.markdown, text.marked, text.brief, text.folded, text.within, text.diff_html),
+    *(text.short_path, as_text, subject, error_of, diff_of, handle, short_id),
 )
-
-
-def cut(text: str) -> str:
-    """Shorten a long text, and say so."""
-    more = len(text) - LONGEST
-    return f"{text[:LONGEST]}\n… {more:,} more characters" if more > 0 else text
-
-
-def markdown(text: str) -> Markup:
-    """Render Markdown, without its HTML, links and images."""
-    html = _MARKDOWN.render(clean(cut(text)))
-    return Markup(re.sub(r'<(t[hd]) style="text-align:(\w+)">', r'<\1 class="\2">', html))
-
-
-def marked(text: str, spans: list[tuple[int, int]]) -> Markup:
-    """Highlight some stretches of a text."""
-    edges = [0, *(edge for span in spans for edge in span), len(text)]
-    parts = (clean(text[edges[n] : edges[n + 1]]) for n in range(len(edges) - 1))
-    return Markup().join(Markup("<mark>%s</mark>") % p if n % 2 else p for n, p in enumerate(parts))
-
-
-def brief(text: str, most: int = 160) -> str:
-    """Put the start of a text on one line."""
-    line = " ".join(text[: 4 * most].split())
-    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
-
-
-def within(text: str, project: str | None) -> str:
-    """Take a project's folder off the paths in a text."""
-    folder = re.escape((project or "").rstrip("/\\"))
-    return re.sub(rf"(?<![\w/.-]){folder}[/\\](?=[\w.])", "", text) if folder else text
+# What every template is given, unless a page has its own.
+DEFAULTS = {"zone": None, "state": "", "query": Query({}), "links": links.Served()}
 
 
 @jinja2.pass_context
 def _when(context: Any, moment: str | int | None, form: str = "%Y-%m-%d %H:%M") -> str:
-    zone: tzinfo | None = context.get("zone")
-    return figures.when(clock.iso(moment) if isinstance(moment, int) else moment, zone, form)
+    written = clock.iso(moment) if isinstance(moment, int) else moment
+    return figures.when(written, context.get("zone"), form)
+
+
+def _percent(part: float | None, whole: float | None = 1) -> str:
+    share = (part or 0) / (whole or 1)
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
 def _finalize(value: Any) -> Any:
-    return "" if value is None else clean(value) if type(value) is str else value
+    if value is None:
+        return ""
+    return clean(value) if type(value) is str else value  # markup has been cleaned
 
 
 @functools.cache
@@ -82,30 +62,19 @@ def environment() -> jinja2.Environment:
         finalize=_finalize,
         undefined=jinja2.StrictUndefined,
     )
-    numbers = (
-        figures.cost,
-        figures.tokens,
-        figures.money,
-        figures.count,
-        figures.plural,
-        figures.duration,
+    env.filters.update({function.__name__: function for function in _FILTERS})
+    env.filters.update(when=_when, percent=_percent, name=lambda path: paths.last_part(path or ""))
+    env.globals.update(
+        zip=zip,
+        url=links.url,
+        anchor=links.anchor,
+        request_anchor=links.request_anchor,
+        asked_step=links.asked_step,
+        LONGEST=text.LONGEST,
+        MEANINGS=MEANINGS,
+        MISS_REASONS=MISS_REASONS,
+        SHORT_SHA=SHORT_SHA,
     )
-    texts = (
-        markdown,
-        marked,
-        brief,
-        cut,
-        within,
-        as_text,
-        gist,
-        handle,
-        short_id,
-        diff_lines,
-        error_of,
-    )
-    env.filters.update({f.__name__: f for f in (*numbers, *texts, dollars, figures.notes)})
-    env.filters.update(when=_when, name=lambda path: paths.last_part(path or ""))
-    env.globals.update(url=links.url, anchor=links.anchor)
     for name in env.list_templates():
         env.get_template(name)
     return env
@@ -113,15 +82,14 @@ def environment() -> jinja2.Environment:
 
 def render(template: str, **values: Any) -> str:
     """Fill a template."""
-    return (
-        environment()
-        .get_template(template)
-        .render({"zone": None, "state": "", "query": {}} | values)
-    )
+    return environment().get_template(template).render(DEFAULTS | values)
 
 
 @functools.cache
 def asset(name: str) -> str:
-    """Return the style sheet or the script."""
-    with open(f"{_FOLDER}/static/{name}", encoding="utf-8") as file:
-        return file.read()
+    """Return ``maestro.css`` or ``maestro.js``, each of which is its parts end to end."""
+    parts = []
+    for part in _STYLE_SHEETS if name.endswith(".css") else _SCRIPTS:
+        with open(f"{_FOLDER}/static/{part}", encoding="utf-8") as file:
+            parts.append(file.read())
+    return "\n".join(parts)

@@ -4,27 +4,25 @@ import contextlib
 import hmac
 import secrets
 import socket
-import threading
 from collections.abc import Callable
-from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from maestro.errors import MaestroError, TargetError, UsageError
-from maestro.graph.workspace import Workspace
 from maestro.web import pages
-from maestro.web.links import Served
-from maestro.web.views import Views
+from maestro.web.answering import Answerer, Ask, NotYet
+from maestro.web.query import Query
+from maestro.web.views import VIEWS
+from maestro.web.views.site import Site
+from maestro.web.watching import Watcher
 
-Ask = Callable[[Callable[[Workspace], str]], str]
 DEFAULT_PORT = 7433
-_PAGES = {"": "home"} | {
-    name: name for name in ("task", "calls", "file", "steps", "failures", "state")
-}
+_PATIENCE = 0.6  # seconds after which a browser is shown how far a slow page has come
+_COOKIE_SECONDS = 30 * 86_400  # so that it outlasts a restart of the browser
 _ASSETS = {"maestro.css": "text/css", "maestro.js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -43,71 +41,97 @@ class Server:
         port: 0 for any that is free; None for the usual one if that is.
         ask: Answers a question of the up-to-date work.
         root: The project that the user is in.
+        watched: The folders and files whose changes open pages are told of.
 
     Raises:
         MaestroError: The port is taken.
     """
 
-    def __init__(self, port: int | None, ask: Ask, root: str) -> None:
-        self.socket, self.ask, self.views = _listen(port), ask, Views(root)
+    def __init__(self, port: int | None, ask: Ask, root: str, watched: list[str]) -> None:
+        self.socket = _listen(port)
         self.port: int = self.socket.getsockname()[1]
-        self._token, self._lock = secrets.token_urlsafe(24), threading.Lock()
+        self._answerer = Answerer(ask, Site(root))
+        self._watcher = Watcher(watched)
+        self._token = secrets.token_urlsafe(24)
+        self._host = f"127.0.0.1:{self.port}"
         self._cookie = f"maestro-{self.port}"  # browsers share a host's cookies among its ports
 
     @property
     def url(self) -> str:
         """Return the address that lets a browser in."""
-        return f"http://127.0.0.1:{self.port}/?token={self._token}"
+        return f"http://{self._host}/?token={self._token}"
 
     def run(self) -> None:
         """Answer until interrupted."""
         pages.environment()
-        app: Any = Starlette(routes=[Route("/{name:path}", self._respond)])
+        app = Starlette(routes=[Route("/{name:path}", self._respond)])
         config = uvicorn.Config(
             app, log_level="error", access_log=False, lifespan="off", proxy_headers=False
         )
-        with contextlib.suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([self.socket])
+        with self._watcher.running(), contextlib.suppress(KeyboardInterrupt):
+            _Uvicorn(config, before_stopping=self._watcher.end_streams).run([self.socket])
 
     def _respond(self, request: Request) -> Response:
-        name, given = request.path_params["name"], request.query_params.get("token")
-        if request.headers.get("host", "").lower() not in (
-            f"127.0.0.1:{self.port}",
-            f"localhost:{self.port}",
-        ):
+        name, host = request.path_params["name"], request.headers.get("host", "").lower()
+        if host not in (self._host, f"localhost:{self.port}"):
             return Response("This server answers to 127.0.0.1 only.\n", 403, _HEADERS, "text/plain")
         if name in _ASSETS:
             return Response(pages.asset(name), 200, _HEADERS, _ASSETS[name])
-        token = given or request.cookies.get(self._cookie, "")
-        if not hmac.compare_digest(token.encode(errors="replace"), self._token.encode()):
-            return _problem(
-                403, "This page needs its token", "open the address that maestro serve printed"
-            )
+        brings_token = self._is_token(request.query_params.get("token", ""))
+        if not brings_token and not self._is_token(request.cookies.get(self._cookie, "")):
+            if host != self._host:  # the cookie may be kept under the other name
+                return RedirectResponse(request.url.replace(netloc=self._host), 307, _HEADERS)
+            advice = "open the address that maestro serve printed"
+            return _problem(403, "This page needs its token", advice)
+        if name == "events":
+            return StreamingResponse(self._watcher.stream(), 200, _HEADERS, "text/event-stream")
         response = self._page(name, request)
-        if given:
-            response.set_cookie(self._cookie, self._token, httponly=True, samesite="strict")
+        if brings_token:
+            # A strict cookie is left out when a link on another site is followed. A lax one goes
+            # only with such a visit, whose answer that site cannot read.
+            response.set_cookie(
+                self._cookie, self._token, max_age=_COOKIE_SECONDS, httponly=True, samesite="lax"
+            )
         return response
 
-    def _page(self, name: str, request: Request) -> Response:
-        def question(space: Workspace) -> str:
-            self.views.prepare(space)
-            return str(getattr(self.views, _PAGES[name])(space, request.query_params))
+    def _is_token(self, given: str) -> bool:
+        return hmac.compare_digest(given.encode(errors="replace"), self._token.encode())
 
-        if name not in _PAGES:
+    def _page(self, name: str, request: Request) -> Response:
+        query = Query(request.query_params)
+        if name == "" and query.text("q").strip():
+            name = "search"
+        if name not in VIEWS:
             return _problem(404, "No such page", "there is nothing at this address")
+        is_browser = "sec-fetch-mode" in request.headers  # a script would rather wait
         try:
-            with self._lock:
-                return Response(self.ask(question), 200, _HEADERS, "text/html")
+            page = self._answerer.answer(VIEWS[name], query, _PATIENCE if is_browser else None)
+        except NotYet as waiting:
+            page = pages.render("waiting.html", share=waiting.share, query=query)
+            return Response(page, 202, _HEADERS, "text/html")
         except TargetError as error:
             return _problem(404, "Not on record", str(error))
         except UsageError as error:
             return _problem(400, "That cannot be read", str(error))
         except (MaestroError, OSError) as error:
             return _problem(500, "Something went wrong", str(error))
+        return Response(page, 200, _HEADERS, "text/html")
+
+
+class _Uvicorn(uvicorn.Server):
+    """Ends the streams of open pages when it stops, since it would wait for them for ever."""
+
+    def __init__(self, config: uvicorn.Config, before_stopping: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._before_stopping = before_stopping
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._before_stopping()
+        await super().shutdown(sockets)
 
 
 def _problem(status: int, title: str, message: str) -> Response:
-    page = pages.render("problem.html", title=title, message=message, status=status, links=Served())
+    page = pages.render("problem.html", title=title, message=message, status=status)
     return Response(page, status, _HEADERS, "text/html")
 
 

@@ -1,158 +1,208 @@
-"""What the page of a task shows: its tree, its pictures and its agents' transcripts."""
+"""What the page of a task shows. Each part is worked out only if the page draws it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from datetime import tzinfo
 from functools import cached_property
-from typing import NamedTuple
 
-from maestro.derived.failures.loops import loops
-from maestro.errors import TargetError
+from msgspec import structs
+
+from maestro import clock
+from maestro.graph.filters import Filters
+from maestro.graph.requests import Link, Requests, Work
 from maestro.graph.task_graph import Graph
-from maestro.graph.totals import Totals, totals
-from maestro.graph.transcript import Moment, Readings, Transcripts, masked
+from maestro.graph.transcript import Readings, Transcripts
 from maestro.graph.workspace import Workspace
-from maestro.index import sums
-from maestro.model import ToolCall
+from maestro.model import Notice, Prompt, Step
 from maestro.render.tree import kind_of
-from maestro.reports import prov
-from maestro.reports.prov import ProvNode
-from maestro.web import charts
+from maestro.reports import proposals, prov
+from maestro.reports.commits.of_task import delivered_by
+from maestro.reports.delivered import Delivered
+from maestro.reports.failures import Failure, FailuresReport, failures, incidents
+from maestro.reports.profile import ProfileReport, profile
+from maestro.reports.task_requests import RequestRow, incidents_by_request, task_requests
+from maestro.web import changes, links
+from maestro.web.charts import agents, context
 
-PAGE = 50  # steps
-_AROUND = 200  # steps on each side of a page in which its loops are looked for
-MAX_LISTED = 1000  # agents in the tree on the server
-
-
-class Turn(NamedTuple):
-    """A step with its cost, and the number of rounds of the loop that each tool call is in."""
-
-    moment: Moment
-    number: int
-    totals: Totals
-    looping: dict[str, int]
+_SECOND = 1000
 
 
-class Transcript(NamedTuple):
-    """A page of one agent's steps. ``delegates`` has the agents that each tool call started."""
-
-    node: ProvNode
-    above: list[ProvNode]
-    turns: list[Turn]
-    delegates: dict[str, list[ProvNode]]
-    others: list[ProvNode]  # below it, but started by none of its tool calls
-    page: int
-    more: bool
+def _anchor(request: Link) -> str:
+    return links.request_anchor(request.node, clock.iso(request.time))
 
 
 class TaskView:
-    """One task, ready to be drawn."""
+    """One task, ready to be drawn.
 
-    def __init__(self, space: Workspace, graph: Graph, readings: Readings | None = None) -> None:
-        self.graph, self.texts = graph, Transcripts(space, graph, readings)
+    Args:
+        space: Where to look.
+        graph: The task.
+        zone: In which times are given.
+        readings: What earlier pages have read of the logs, to use and to add to.
+        asks_git: Whether its commits are looked up in the repository, and not in its logs alone.
+
+    Attributes:
+        kinds: The word for each node in the tree.
+        parents: The node above each in the tree.
+        children: The nodes below each.
+        totals_in_tree: What each spent with those below it.
+    """
+
+    def __init__(
+        self,
+        space: Workspace,
+        graph: Graph,
+        zone: tzinfo | None = None,
+        readings: Readings | None = None,
+        asks_git: bool = True,
+    ) -> None:
+        self.space, self.graph, self.zone, self.asks_git = space, graph, zone, asks_git
+        self.texts = Transcripts(space, graph, readings)
         self.report = prov.describe(graph)
-        self.root, self.nodes = self.report.nodes[0], {n.id: n for n in self.report.nodes}
+        self.root = self.report.nodes[0]
+        self.nodes = {node.id: node for node in self.report.nodes}
         self.branches = list(prov.tree(self.report))
-        self.kinds = {
-            b.node.id: kind_of(b.node, bool(b.edge and b.edge.kind == "call"))
-            for b in self.branches
-        }
-        self.inherits = any(branch.node.inherited.calls for branch in self.branches)
-        self._parents = {b.node.id: b.edge.start for b in self.branches if b.edge}
-        self._children: dict[str, list[str]] = defaultdict(list)
-        for child, parent in self._parents.items():
-            self._children[parent].append(child)
-
-    @cached_property
-    def flame(self) -> list[charts.Slab]:
-        """Return the picture of where the money went."""
-        return charts.flame(self.report, self.branches)
-
-    @cached_property
-    def lanes(self) -> tuple[list[charts.Lane], list[int]]:
-        """Return the time axis."""
-        return charts.lanes(self.graph, self.branches)
-
-    @cached_property
-    def drawing(self) -> charts.Drawing | None:
-        """Return the graph, unless it is too large to read."""
-        return charts.drawing(self.report, self.branches)
-
-    @cached_property
-    def files(self) -> list[tuple[str, int]]:
-        """Return each changed file with its number of edits."""
-        return sorted(Counter(change.path for change in self.graph.changes()).items())
+        self.totals_in_tree = {branch.node.id: branch.totals for branch in self.branches}
+        self.kinds: dict[str, str] = {}
+        self.parents: dict[str, str] = {}
+        self.children: dict[str, list[str]] = defaultdict(list)
+        for node, _, edge, *_ in self.branches:
+            self.kinds[node.id] = kind_of(node, called=edge is not None and edge.kind == "call")
+            if edge:
+                self.parents[node.id] = edge.start
+                self.children[edge.start].append(node.id)
 
     @property
-    def seconds(self) -> float:
-        """Return how long the task has taken."""
-        nodes = [self.graph.nodes[id_] for id_ in self.graph.caused(self.graph.root)]
-        start = min((node.started for node in nodes if node.started), default=0)
-        return (max(node.ended for node in nodes) - start) / 1000 if start else 0
-
-    def shown_as(self, id_: str) -> str:
-        """Return the node in whose transcript another's steps are: itself, unless it is hidden."""
-        if id_ not in self.nodes:
-            raise TargetError(f"{id_} is not a part of this task")
-        return self._owners.get(id_, id_)
+    def has_tree(self) -> bool:
+        """Tell whether it has more than one agent."""
+        return len(self.branches) > 1
 
     @cached_property
-    def _owners(self) -> dict[str, str]:
+    def shown_as(self) -> dict[str, str]:
+        """Return, for each hidden node, the one in whose transcript its steps are."""
         edges = (e for e in self.graph.all_edges() if not e.borrowed and e.start in self.kinds)
         return {edge.end: edge.start for edge in edges if self.nodes[edge.end].hidden}
 
-    def transcript(self, id_: str, page: int | None = None, step: str = "") -> Transcript:
-        """Return an agent's steps: all, or a page (-1 is the last), or the page that has a step."""
-        id_ = self.shown_as(id_)
-        ids = [id_, *(e.end for e in self.graph.edges[id_] if self._owners.get(e.end) == id_)]
-        first = None if page is None or page < 0 or step else (page + 1) * PAGE + 10
-        moments = self._moments(ids, first)
-        if first and len(moments) <= (page or 0) * PAGE + PAGE < first < self.nodes[id_].own.calls:
-            moments = self._moments(ids, None)  # steps of several calls each
-        start, end = 0, len(moments)
-        if page is not None:
-            last = max(len(moments) - 1, 0) // PAGE
-            found = (n // PAGE for n, moment in enumerate(moments) if moment.answers_to(step))
-            page = next(found, 0) if step else last if page < 0 else min(page, last)
-            start, end = page * PAGE, (page + 1) * PAGE
-        around = loops(self.graph.nodes[id_], moments[max(start - _AROUND, 0) : end + _AROUND])
-        looping = {tool.key: loop.repeats for loop in around for tool in loop.tools}
-        turns = [
-            Turn(
-                masked(m, self.texts.redactor),
-                n,
-                totals(sums.tally(m.steps)),
-                _among(m.tools, looping),
-            )
-            for n, m in enumerate(moments[start:end], start + 1)
-        ]
-        return Transcript(
-            self.nodes[id_],
-            self._above(id_),
-            turns,
-            *self._below(ids),
-            page or 0,
-            end < len(moments),
-        )
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        """Return when it began and when it last did something."""
+        nodes = [self.graph.nodes[id_] for id_ in self.graph.caused(self.graph.root)]
+        start = min((node.started for node in nodes if node.started), default=0)
+        return start, max(node.ended for node in nodes) if start else 0
 
-    def _moments(self, ids: list[str], first: int | None) -> list[Moment]:
-        found = [moment for id_ in dict.fromkeys(ids) for moment in self.texts.raw(id_, first)]
-        until = self.graph.cutoffs.get(ids[0])
-        return [m for m in found if until is None or m.steps or m.tools or m.time <= until]
+    @property
+    def seconds(self) -> float:
+        """Return how long it has taken."""
+        start, end = self.span
+        return (end - start) / _SECOND
 
-    def _above(self, id_: str) -> list[ProvNode]:
-        above: list[ProvNode] = []
-        while (id_ := self._parents.get(id_, "")) and len(above) < 6:
-            above.append(self.nodes[id_])
-        return above[::-1]
+    @cached_property
+    def day_form(self) -> str:
+        """Return what goes before a time of day in its format: the date, if there are several."""
+        times = [*self.span, *(step.time for step in self.graph.steps.values())]
+        known = [time for time in times if time] or [0]
+        first, last = (clock.local(time, self.zone).date() for time in (min(known), max(known)))
+        return "" if first == last else "%Y-%m-%d "
 
-    def _below(self, ids: list[str]) -> tuple[dict[str, list[ProvNode]], list[ProvNode]]:
-        started: dict[str, dict[str, ProvNode]] = defaultdict(dict)
-        for edge in (e for id_ in ids for e in self.graph.catalog.delegations.get(id_, ())):
-            if edge.via in self.graph.tools and edge.end in self.kinds:
-                started[edge.via][edge.end] = self.nodes[edge.end]
-        placed = {id_ for some in started.values() for id_ in some}
-        others = [self.nodes[id_] for id_ in self._children[ids[0]] if id_ not in placed]
-        return {key: list(some.values()) for key, some in started.items()}, others
+    def own_prompts(self, id_: str) -> list[Prompt]:
+        """Return what an agent was asked, without what came with a fork."""
+        began = self.graph.nodes[id_].started
+        return [prompt for prompt in self.graph.prompts(id_) if prompt.time >= began]
 
+    @cached_property
+    def delivered(self) -> Delivered:
+        """Return its commits and pull requests."""
+        return delivered_by(self.space, self.graph.root, asks_git=self.asks_git)
 
-def _among(tools: list[ToolCall], looping: dict[str, int]) -> dict[str, int]:
-    return {tool.key: looping[tool.key] for tool in tools if tool.key in looping}
+    @cached_property
+    def requests(self) -> list[RequestRow]:
+        """Return its requests, the oldest first."""
+        return task_requests(self.space, self.graph, self.delivered)
+
+    @cached_property
+    def _work(self) -> dict[Link, Work]:
+        return Requests(self.space).of_session(self.graph.root)
+
+    @property
+    def request_count(self) -> int:
+        """Return the number of its requests, without asking git what came of them."""
+        return len(self._work)
+
+    @cached_property
+    def agreed_to(self) -> dict[str, str]:
+        """Return the agent's proposal for each request that only says yes, by its anchor."""
+        found = proposals.agreed_to(self.space, self._work)
+        return {_anchor(link): proposal for link, proposal in found.items()}
+
+    def calls_by_request(self) -> dict[str, list[Step]]:
+        """Return the calls of each request, by its anchor."""
+        found: dict[str, list[Step]] = defaultdict(list)
+        for link, work in self._work.items():
+            found[_anchor(link)] += work.steps
+        return dict(found)
+
+    @cached_property
+    def profile(self) -> ProfileReport:
+        """Return why it cost what it did."""
+        return profile(self.space, self.graph.root, Filters())
+
+    @cached_property
+    def context(self) -> context.ContextChart | None:
+        """Return the picture of its context, if its log shows that."""
+        course = self.profile.context
+        return context.chart(course, self.requests) if course else None
+
+    @cached_property
+    def failures(self) -> FailuresReport:
+        """Return what went wrong."""
+        return failures(self.space, self.graph.root)
+
+    def failures_of(self, request: str) -> list[Failure]:
+        """Return the failures that a request met, given its anchor, with those occurrences alone."""
+        met = {
+            (one.node, one.incident.step)
+            for link, some in incidents_by_request(self.space, self.graph, self._work).items()
+            if _anchor(link) == request
+            for one in some
+        }
+        found = []
+        for failure in self.failures.failures:
+            if times := [one for one in failure.occurrences if (one.session, one.step) in met]:
+                found.append(structs.replace(failure, occurrences=times))
+        return found
+
+    @cached_property
+    def failure_count(self) -> int:
+        """Return how many times something went wrong."""
+        return len(incidents(self.space, self.graph.caused(self.graph.root)))
+
+    @cached_property
+    def edits(self) -> dict[str, list[changes.Recorded]]:
+        """Return its own edits by path."""
+        return changes.own_edits(self.space, self.graph)
+
+    @cached_property
+    def files(self) -> list[changes.FileDiffs]:
+        """Return each file that it changed, with the diffs."""
+        return changes.with_diffs(self.edits)
+
+    @cached_property
+    def flame(self) -> list[agents.Slab]:
+        """Return the picture of which agent the money went to."""
+        return agents.flame(self.report, self.branches)
+
+    @cached_property
+    def lanes(self) -> agents.TimeAxis:
+        """Return the agents over time."""
+        return agents.lanes(self.graph, self.branches)
+
+    @cached_property
+    def drawing(self) -> agents.Drawing | None:
+        """Return the graph, unless it is too large to read."""
+        return agents.drawing(self.report, self.branches)
+
+    @property
+    def warnings(self) -> list[Notice]:
+        """Return what is wrong with the parts that have been drawn."""
+        failed = self.failures.warnings if "failures" in vars(self) else []
+        found = [*self.space.problems, *self.report.warnings, *self.texts.warnings, *failed]
+        return list(dict.fromkeys(found))

@@ -1,0 +1,118 @@
+"""Drawing pages so that one which must read all logs keeps no other waiting."""
+
+import itertools
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from maestro import derived
+from maestro.derived import freshness
+from maestro.graph.workspace import Workspace
+from maestro.web.query import Query
+from maestro.web.views import View
+from maestro.web.views.site import Site
+
+Ask = Callable[[Callable[[Workspace], str]], str]
+
+_SLICE_SECONDS = 0.5  # for how long the text index should be held at a time
+_KEPT_SECONDS = 3  # how long a finished page waits for the browser to come back for it
+
+
+class NotYet(Exception):
+    """The page is still being drawn. ``share`` of the logs have been read, if they are being."""
+
+    def __init__(self, share: float | None) -> None:
+        super().__init__()
+        self.share = share
+
+
+class Answerer:
+    """Draws quick pages one at a time, and slow ones in the background.
+
+    Args:
+        ask: Answers a question of the up-to-date work.
+        site: What the pages share.
+    """
+
+    def __init__(self, ask: Ask, site: Site) -> None:
+        self._ask, self._site = ask, site
+        self._drawing_quick, self._building = threading.Lock(), threading.Lock()
+        self._drawing_slow: dict[View, threading.Lock] = defaultdict(threading.Lock)
+        self._under_way: dict[tuple[View, str], Future[str]] = {}
+        self._share_read: float | None = None
+
+    def answer(self, view: View, query: Query, patience: float | None) -> str:
+        """Return a page.
+
+        Args:
+            view: What draws it.
+            query: The parameters of its address.
+            patience: How many seconds to wait for a slow one, if not for ever.
+
+        Raises:
+            NotYet: It took longer. Asking again waits for the same drawing.
+        """
+        if not view.reads_all:
+            with self._drawing_quick:
+                return self._ask(lambda space: view.draw(space, query, self._site))
+        key = view, query.link("")
+        fresh = Future[str]()
+        page = self._under_way.setdefault(key, fresh)
+        if page is fresh:
+            threading.Thread(target=self._draw_slow, args=(key, query, page), daemon=True).start()
+        try:
+            page.exception(patience)
+        except TimeoutError:
+            raise NotYet(self._share_read) from None
+        self._forget(key, page)
+        return page.result()
+
+    def _draw_slow(self, key: tuple[View, str], query: Query, page: Future[str]) -> None:
+        view, _ = key
+
+        def question(space: Workspace) -> str:
+            self._build_text_index(space)
+            return view.draw(space, query, self._site)
+
+        try:
+            with self._drawing_slow[view]:
+                page.set_result(self._ask(question))
+        except Exception as error:  # it is raised again for whoever asked
+            page.set_exception(error)
+        time.sleep(_KEPT_SECONDS)
+        self._forget(key, page)
+
+    def _forget(self, key: tuple[View, str], page: Future[str]) -> None:
+        if self._under_way.get(key) is page:
+            self._under_way.pop(key, None)
+
+    def _build_text_index(self, space: Workspace) -> None:
+        """Read the logs for the first time in slices, between which a quick page can go first."""
+        if not space.index.is_stored:
+            return
+        with self._building:
+            if derived.ask(space, lambda texts: freshness.revision_done(texts, space), []):
+                return
+            tasks = list(space.sessions.latest_tasks())
+            waiting, done, size = iter(tasks), 0, 1
+            try:
+                while some := list(itertools.islice(waiting, size)):
+                    with self._drawing_quick:
+                        self._share_read = done / len(tasks)
+                    seconds = _derive(space, some)
+                    done += len(some)
+                    size = size * 2 if seconds < _SLICE_SECONDS else max(size // 2, 1)
+                derived.ask(space, lambda _: None)
+            finally:
+                self._share_read = None
+
+
+def _derive(space: Workspace, tasks: list[str]) -> float:
+    """Bring the text index up to date for some tasks, and return the seconds that it took."""
+    start = time.monotonic()
+    derived.ask(
+        space, lambda _: None, [node.id for task in tasks for node in space.catalog.members[task]]
+    )
+    return time.monotonic() - start

@@ -1,0 +1,147 @@
+"""A conversation's context call by call, stacked by part."""
+
+import math
+from bisect import bisect_right
+from typing import NamedTuple
+
+from maestro.reports.profile.attribution import Reason
+from maestro.reports.profile.context import Part
+from maestro.reports.profile.course import Course, Point
+from maestro.reports.task_requests import RequestRow
+
+# From the bottom up: what stays the same, then what grows.
+_STACK: tuple[Part, ...] = ("setup", "summaries", "requests", "replies", "tool_results", "other")
+_MOST_COLUMNS = 400
+_GAP_BETWEEN_NUMBERS = 2.2  # percent of the width, so that requests' numbers do not overlap
+_TIMES_ON_AXIS = 5
+_GRID_LINES = 4
+
+
+class Column(NamedTuple):
+    """One call, or the largest of a run of them, with the marks of all.
+
+    Attributes:
+        request: The number of the request that it works for, from 1; 0 before the first.
+        misses: The reason of each cache miss.
+    """
+
+    x: float
+    point: Point
+    request: int
+    compacted: bool
+    misses: list[Reason]
+    miss_cost_usd: float
+
+
+class RequestMark(NamedTuple):
+    """Where a request's work begins. Not all have room for their number."""
+
+    x: float
+    number: int
+    row: RequestRow
+    has_room: bool
+
+
+class ContextChart(NamedTuple):
+    """The picture.
+
+    Attributes:
+        width: Of each column.
+        layers: Each part's outline as an SVG path in a box of 100 by 100, the highest first.
+        grid: Round numbers of tokens, each with its distance from the top.
+        times: Evenly spaced along the width.
+    """
+
+    session: str
+    width: float
+    columns: list[Column]
+    layers: list[tuple[Part, str]]
+    requests: list[RequestMark]
+    grid: list[tuple[int, float]]
+    times: list[str | None]
+    peak: int
+    compactions: int
+    misses: int
+
+
+def chart(course: Course, requests: list[RequestRow]) -> ContextChart | None:
+    """Lay out a conversation. Each call is as wide as any other, so pauses take no room."""
+    points = course.points
+    peak = max((point.tokens for point in points), default=0)
+    if not peak:
+        return None
+    columns = _columns(points, requests)
+    step = _round_step(peak)
+    top = math.ceil(peak / step) * step
+    last = len(columns) - 1
+    places = (last * tick // (_TIMES_ON_AXIS - 1) for tick in range(_TIMES_ON_AXIS))
+    return ContextChart(
+        session=course.session,
+        width=round(100 / len(columns), 3),
+        columns=columns,
+        layers=_layers(columns, top),
+        requests=_request_marks(columns, requests),
+        grid=[
+            (tokens, round(100 - 100 * tokens / top, 2)) for tokens in range(step, top + 1, step)
+        ],
+        times=[columns[place].point.time for place in places],
+        peak=peak,
+        compactions=sum(point.compaction for point in points),
+        misses=sum(point.miss is not None for point in points),
+    )
+
+
+def _columns(points: list[Point], requests: list[RequestRow]) -> list[Column]:
+    count = min(len(points), _MOST_COLUMNS)
+    asked = [row.time or "" for row in requests]  # in UTC, so they sort as text
+    columns = []
+    for place in range(count):
+        run = points[place * len(points) // count : (place + 1) * len(points) // count]
+        marked = [point for point in run if point.compaction or point.miss]
+        shown = max(marked or run, key=lambda point: point.tokens)
+        columns.append(
+            Column(
+                x=round(100 * place / count, 3),
+                point=shown,
+                request=bisect_right(asked, shown.time or ""),
+                compacted=any(point.compaction for point in run),
+                misses=[point.miss for point in run if point.miss],
+                miss_cost_usd=sum(point.miss_cost_usd for point in run),
+            )
+        )
+    return columns
+
+
+def _round_step(peak: int) -> int:
+    """Return the smallest round number of which a few reach the peak."""
+    power = 10 ** max(len(str(peak // _GRID_LINES)) - 1, 0)
+    return next(int(n * power) for n in (1, 2, 5, 10) if n * power * _GRID_LINES >= peak)
+
+
+def _layers(columns: list[Column], top: int) -> list[tuple[Part, str]]:
+    """Fill each part down to the floor. The lower ones are painted over it, so no seams show."""
+    layers = []
+    reached = [0] * len(columns)
+    ends = [*(column.x for column in columns[1:]), 100]
+    for part in _STACK:
+        sizes = [column.point.parts.get(part, 0) for column in columns]
+        if any(sizes):
+            reached = [below + size for below, size in zip(reached, sizes, strict=True)]
+            stairs = (
+                f"V{100 - 100 * tokens / top:.1f}H{end:g}"
+                for tokens, end in zip(reached, ends, strict=True)
+            )
+            layers.append((part, f"M0 100{''.join(stairs)}V100Z"))
+    return layers[::-1]
+
+
+def _request_marks(columns: list[Column], requests: list[RequestRow]) -> list[RequestMark]:
+    marks: list[RequestMark] = []
+    current, free_from = 0, 0.0
+    for column in columns:
+        if column.request > current:
+            current, has_room = column.request, free_from <= column.x <= 100 - _GAP_BETWEEN_NUMBERS
+            marks.append(RequestMark(column.x, current, requests[current - 1], has_room))
+            if has_room:
+                free_from = column.x + _GAP_BETWEEN_NUMBERS
+    return marks

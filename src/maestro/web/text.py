@@ -1,0 +1,105 @@
+"""The ways in which text from logs gets into a page. All of it stays text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from maestro.render.terminal import clean
+
+LONGEST = 20_000  # characters of one text that a served page holds unless all is asked for
+_LONG_LINE = 120  # characters that count as a line where a text has longer ones
+_FEWEST_FOLDED = 6  # lines, since a fold takes room too
+_PARTS_SHOWN = 3  # of a long path
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False, "breaks": True})
+    .enable(["table", "strikethrough"])
+    .disable(["link", "image", "autolink", "reference"])
+)
+
+
+class Folded(NamedTuple):
+    """A text in three parts. If it is short, all of it is the head."""
+
+    head: str
+    middle: str = ""
+    tail: str = ""
+
+    @property
+    def hidden(self) -> str:
+        """Say how much the middle has."""
+        lines = self.middle.count("\n")
+        if lines < _FEWEST_FOLDED:
+            return f"{len(self.middle):,} more characters"
+        return f"{lines:,} more lines"
+
+
+def folded(text: str, first: int, last: int) -> Folded:
+    """Set apart the middle of a long text, keeping some lines of its start and of its end."""
+    start = "\n".join(text[: first * _LONG_LINE].split("\n")[:first])
+    end = "\n".join(text[-last * _LONG_LINE :].split("\n")[-last:])
+    middle = text[len(start) : len(text) - len(end)]
+    if middle.count("\n") < _FEWEST_FOLDED and len(middle) < _FEWEST_FOLDED * _LONG_LINE:
+        return Folded(text)
+    return Folded(start, middle.removeprefix("\n"), end)
+
+
+def markdown(text: str) -> Markup:
+    """Render Markdown, without its HTML, links and images."""
+    html = _MARKDOWN.render(clean(text))
+    return Markup(re.sub(r'<(t[hd]) style="text-align:(\w+)">', r'<\1 class="\2">', html))
+
+
+def marked(text: str, spans: list[tuple[int, int]]) -> Markup:
+    """Highlight some stretches of a text."""
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [clean(text[done:start]), Markup("<mark>%s</mark>") % clean(text[start:end])]
+        done = end
+    return Markup().join([*pieces, clean(text[done:])])
+
+
+def diff_html(text: str) -> Markup:
+    """Colour the lines of a diff."""
+    kinds = {"+": "add", "-": "del", "@": "hunk"}
+    lines = clean(text).removesuffix("\n").split("\n")
+    span = Markup('<span class="%s">%s\n</span>')
+    return Markup().join(span % (kinds.get(line[:1], "same"), line) for line in lines)
+
+
+def brief(text: str, most: int = 160) -> str:
+    """Put the start of a text on one line."""
+    line = " ".join(text[: 4 * most].split())
+    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def within(text: str, project: str | None) -> str:
+    """Take a project's folder off the paths in a text."""
+    folder = re.escape((project or "").rstrip("/\\"))
+    return re.sub(rf"(?<![\w/.-]){folder}[/\\](?=[\w.])", "", text) if folder else text
+
+
+def distinct_names(folders: Iterable[str]) -> dict[str, str]:
+    """Name each folder by as few of its last parts as tell it from the others."""
+    endings = {folder: _endings(folder) for folder in folders}
+    uses = Counter(ending.lower() for some in endings.values() for ending in some)
+    return {
+        folder: next((ending for ending in some if uses[ending.lower()] == 1), folder)
+        for folder, some in endings.items()
+    }
+
+
+def _endings(folder: str) -> list[str]:
+    parts = [part for part in re.split(r"[/\\]", folder) if part]
+    return ["/".join(parts[start:]) for start in reversed(range(len(parts)))]
+
+
+def short_path(subject: str) -> str:
+    """Keep the last few parts of a path, and anything else whole."""
+    parts = subject.split("/")
+    if " " in subject or len(parts) <= _PARTS_SHOWN + 1:
+        return subject
+    return "/".join(["…", *parts[-_PARTS_SHOWN:]])

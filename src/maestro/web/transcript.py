@@ -1,0 +1,127 @@
+"""One agent's steps, a page at a time."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from maestro.derived.failures.loops import loops
+from maestro.errors import TargetError
+from maestro.graph.totals import Totals, totals
+from maestro.graph.transcript import Moment, masked
+from maestro.index import sums
+from maestro.model import Prompt
+from maestro.reports.prov import ProvNode
+from maestro.web.query import LAST_PAGE
+from maestro.web.task import TaskView
+
+PAGE = 50  # steps
+_READ_AHEAD = 10  # calls beyond a page, which show that there is another
+_AROUND = 200  # steps on each side of a page in which its loops are looked for
+_ANCESTORS_SHOWN = 6
+
+
+class Turn(NamedTuple):
+    """A step with its cost, and the number of rounds of the loop that each tool call is in."""
+
+    moment: Moment
+    number: int
+    totals: Totals
+    looping: dict[str, int]
+
+
+class Transcript(NamedTuple):
+    """A page of one agent's steps.
+
+    Attributes:
+        above: The agents that it works for, the highest first.
+        delegates: The agents that each tool call started.
+        others: Those below it that none of its tool calls started.
+        prompts: All that it was asked, on any page.
+        more: There is a later page.
+    """
+
+    node: ProvNode
+    above: list[ProvNode]
+    turns: list[Turn]
+    delegates: dict[str, list[ProvNode]]
+    others: list[ProvNode]
+    prompts: list[Prompt]
+    page: int
+    more: bool
+
+
+def transcript(view: TaskView, id_: str, page: int | None = None, step: str = "") -> Transcript:
+    """Return an agent's steps: all, or a page, or the page that has a step.
+
+    Raises:
+        TargetError: The agent is not in the task.
+    """
+    if id_ not in view.nodes:
+        raise TargetError(f"{id_} is not a part of this task")
+    id_ = view.shown_as.get(id_, id_)
+    hidden = (edge.end for edge in view.graph.edges[id_] if view.shown_as.get(edge.end) == id_)
+    ids = list(dict.fromkeys([id_, *hidden]))
+    moments = _moments(view, ids, None if step or page == LAST_PAGE else page)
+    start, end = 0, len(moments)
+    if page is not None:
+        page = _page_among(moments, page, step)
+        start, end = page * PAGE, (page + 1) * PAGE
+    around = loops(view.graph.nodes[id_], moments[max(start - _AROUND, 0) : end + _AROUND])
+    looping = {tool.key: loop.repeats for loop in around for tool in loop.tools}
+    turns = [
+        Turn(masked(moment, view.texts.redactor), number, totals(sums.tally(moment.steps)), looping)
+        for number, moment in enumerate(moments[start:end], start + 1)
+    ]
+    delegates = _delegates(view, ids)
+    placed = {node.id for some in delegates.values() for node in some}
+    return Transcript(
+        node=view.nodes[id_],
+        above=_above(view, id_),
+        turns=turns,
+        delegates=delegates,
+        others=[view.nodes[child] for child in view.children[id_] if child not in placed],
+        prompts=view.own_prompts(id_),
+        page=page or 0,
+        more=end < len(moments),
+    )
+
+
+def _page_among(moments: list[Moment], page: int, step: str) -> int:
+    if step:
+        return next((at // PAGE for at, one in enumerate(moments) if one.answers_to(step)), 0)
+    last = max(len(moments) - 1, 0) // PAGE
+    return last if page == LAST_PAGE else min(page, last)
+
+
+def _moments(view: TaskView, ids: list[str], page: int | None) -> list[Moment]:
+    """Read some nodes' moments: all, or at least as far as a page."""
+    if page is not None:
+        needed = (page + 1) * PAGE
+        moments = _read(view, ids, needed + _READ_AHEAD)
+        has_read_all = needed + _READ_AHEAD >= view.nodes[ids[0]].own.calls
+        if has_read_all or len(moments) > needed:  # else its steps have several calls each
+            return moments
+    return _read(view, ids, None)
+
+
+def _read(view: TaskView, ids: list[str], calls: int | None) -> list[Moment]:
+    found = [moment for id_ in ids for moment in view.texts.raw(id_, calls)]
+    if len(ids) > 1:
+        found.sort(key=lambda moment: moment.time)
+    until = view.graph.cutoffs.get(ids[0])
+    return [one for one in found if until is None or one.steps or one.tools or one.time <= until]
+
+
+def _above(view: TaskView, id_: str) -> list[ProvNode]:
+    above: list[ProvNode] = []
+    while id_ in view.parents and len(above) < _ANCESTORS_SHOWN:
+        id_ = view.parents[id_]
+        above.insert(0, view.nodes[id_])
+    return above
+
+
+def _delegates(view: TaskView, ids: list[str]) -> dict[str, list[ProvNode]]:
+    started: dict[str, dict[str, ProvNode]] = defaultdict(dict)
+    for edge in (edge for id_ in ids for edge in view.graph.catalog.delegations.get(id_, ())):
+        if edge.via in view.graph.tools and edge.end in view.kinds:
+            started[edge.via][edge.end] = view.nodes[edge.end]
+    return {key: list(some.values()) for key, some in started.items()}

@@ -1,0 +1,32 @@
+"""The server's pages, by address."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from maestro.graph.workspace import Workspace
+from maestro.web.query import Query
+from maestro.web.views import calls, commits, file, overview, task
+from maestro.web.views.site import Site, state
+
+
+class View(NamedTuple):
+    """What draws a page, and whether that needs the text of all logs, which may take long."""
+
+    draw: Callable[[Workspace, Query, Site], str]
+    reads_all: bool = False
+
+
+VIEWS = {
+    "": View(overview.tasks),
+    "search": View(overview.search, reads_all=True),
+    "profile": View(overview.profile, reads_all=True),
+    "commits": View(commits.commits, reads_all=True),
+    "task": View(task.task),
+    "calls": View(calls.calls),
+    "file": View(file.file, reads_all=True),
+    # Pieces that a page fetches for itself.
+    "causes": View(overview.causes, reads_all=True),
+    "steps": View(task.steps),
+    "diffs": View(task.diffs),
+    "state": View(lambda space, query, _: state(space, query.text("id"))),
+}

@@ -1,0 +1,82 @@
+"""A file that a recorded session changed, each line with its request and its edit."""
+
+import contextlib
+import os
+
+from maestro import paths
+from maestro.errors import MaestroError, TargetError
+from maestro.git import checkout
+from maestro.git.clones import Clones
+from maestro.graph.workspace import Workspace
+from maestro.reports.why import Place, WhyReport, as_left, why
+from maestro.reports.why.history import RecordedEdits
+from maestro.web import pages
+from maestro.web.query import Query
+from maestro.web.views.site import Site
+
+
+def file(space: Workspace, query: Query, site: Site) -> str:
+    """Draw the file that ``why`` takes a path to mean, unless no session changed it."""
+    typed = query.text("path")
+    if not typed or "\0" in typed:
+        raise TargetError("name a file, as in /file?path=src/cart.py")
+    is_recorded = _is_recorded(space, typed)
+    place = Place(typed) if is_recorded else _place(typed, site.root)
+    is_recorded = is_recorded or _is_recorded(space, place.path)
+    root = _root_for(place.path, site.root)
+    report = _traced(space, place.path, root)
+    is_read = report is not None and (report.edits > 0 or is_recorded)
+    if report is None or not is_read:
+        if not is_recorded:
+            raise TargetError("no recorded session changed that file, so it is not shown")
+        report = as_left(space, place.path)
+    is_gone = report.whereabouts == "deleted" or not os.path.lexists(
+        os.path.join(root, report.path)
+    )
+    projects = RecordedEdits(space, None).projects(report.path) if is_gone else set()
+    return pages.render(
+        "file.html",
+        report=report,
+        asked=place,
+        checkout=root,
+        deleted=is_gone,
+        rebuilt=is_gone or not is_read,
+        maybe_elsewhere=bool(projects) and all(map(Clones.is_absent, projects)),
+    )
+
+
+def _place(typed: str, root: str) -> Place:
+    """Read a path from the working folder as ``why`` does, and else from the project's top."""
+    here = Place.parse(typed)
+    is_here = paths.is_within(os.getcwd(), root) and os.path.lexists(here.path)
+    return here if is_here else Place.parse(typed, root)
+
+
+def _is_recorded(space: Workspace, path: str) -> bool:
+    files = space.index.editing(path)
+    changes = (change for one in files for change in space.index.edits(one).changes)
+    return any(change.path == path for change in changes)
+
+
+def _root_for(path: str, usual: str) -> str:
+    """Return the top of the work tree that a path lies in, or else the user's project."""
+    found = checkout.find(path)
+    return found.top if found else usual
+
+
+def _traced(space: Workspace, path: str, root: str) -> WhyReport | None:
+    """Trace a whole file, unless it is no text or is reached through a link."""
+    with contextlib.suppress(MaestroError, OSError):
+        report = why(space, Place(path), root)
+        if report.whereabouts == "deleted" or _is_direct(report.path):
+            return report
+    return None
+
+
+def _is_direct(path: str) -> bool:
+    """Tell whether a path has no link, which could lead to a file that no session touched.
+
+    Links at the very top pass, such as /tmp on macOS.
+    """
+    inner = list(paths.ancestors(path))[:-2] or [path]
+    return not any(map(os.path.islink, inner))

@@ -1,0 +1,79 @@
+"""The pages about all work: tasks and spend, why it cost that, and search."""
+
+from typing import Any, get_args
+
+from maestro.graph.workspace import Workspace, nothing_found
+from maestro.model.groupings import Order
+from maestro.reports import calls, sessions
+from maestro.reports import profile as profiling
+from maestro.reports import search as searching
+from maestro.web import pages
+from maestro.web.charts import spend
+from maestro.web.query import Paging, Query
+from maestro.web.text import distinct_names
+from maestro.web.views.site import Site, state
+
+TASKS, HITS = 40, 50  # on one page
+_GROUPS = ("model", "project", "agent")
+
+
+def frame(space: Workspace, query: Query, site: Site) -> dict[str, Any]:
+    """Return what a page needs to draw the filters and to give times in their zone."""
+    projects, sources = site.remembered(
+        space, "choices", lambda: (distinct_names(space.projects.names()), space.sessions.sources())
+    )
+    return {"query": query, "zone": query.filters().zone, "projects": projects, "sources": sources}
+
+
+def tasks(space: Workspace, query: Query, site: Site) -> str:
+    """Draw spend over time, and the latest or the dearest tasks."""
+    filters, page = query.filters(), query.page()
+    by, order = query.choice("by", _GROUPS), query.choice("sort", get_args(Order))
+    listing = site.remembered(
+        space,
+        (filters, order, page),
+        lambda: sessions.list_sessions(space, filters, TASKS, offset=page * TASKS, order=order),
+    )
+    bars = site.remembered(
+        space,
+        (filters, by),
+        lambda: spend.bars(calls.spend(space, by, filters), listing.totals, by == "project"),
+    )
+    return pages.render(
+        "home.html",
+        state=state(space),
+        listing=listing,
+        paging=Paging(page, TASKS, listing.count),
+        order=order,
+        bars=bars,
+        by=by,
+        groups=_GROUPS,
+        where_looked=nothing_found() if space.is_empty() else "",
+        **frame(space, query, site),
+    )
+
+
+def _profile(space: Workspace, query: Query, site: Site) -> profiling.ProfileReport:
+    filters = query.filters()
+    return site.remembered(
+        space, (filters, "profile"), lambda: profiling.profile(space, None, filters)
+    )
+
+
+def profile(space: Workspace, query: Query, site: Site) -> str:
+    """Draw the cause of every dollar, and what would have cost less."""
+    report = _profile(space, query, site)
+    return pages.render("profile.html", report=report, **frame(space, query, site))
+
+
+def causes(space: Workspace, query: Query, site: Site) -> str:
+    """Draw the gist of the profile, to go beside the spend."""
+    return pages.render("causes.html", report=_profile(space, query, site), query=query)
+
+
+def search(space: Workspace, query: Query, site: Site) -> str:
+    """Draw a page of the hits of a search."""
+    page = query.page()
+    found = searching.search(space, query.text("q"), query.filters(), HITS, page * HITS)
+    paging = Paging(page, HITS, found.count)
+    return pages.render("search.html", found=found, paging=paging, **frame(space, query, site))

@@ -1,0 +1,78 @@
+"""The page of a task, and the pieces that it fetches."""
+
+from maestro.errors import TargetError
+from maestro.git.clones import Clones
+from maestro.graph.workspace import Workspace
+from maestro.web import changes, pages
+from maestro.web.links import Served, request_anchor
+from maestro.web.query import LAST_PAGE, Query, paged
+from maestro.web.task import TaskView
+from maestro.web.transcript import transcript
+from maestro.web.views.site import Site, state
+
+TABS = ("requests", "steps", "agents", "profile", "files", "failures", "commits")
+ROWS = 200  # requests, files or failures on one page
+
+
+def _task(space: Workspace, query: Query, site: Site) -> tuple[TaskView, str]:
+    """Return the task that a query names, and the node in it."""
+    node = space.resolve(query.text("node")) if query.text("node") else ""
+    root = space.resolve(query.text("id") or space.catalog.task_of.get(node))
+    return TaskView(space, space.graph(root), readings=site.readings), node or root
+
+
+def _tab(query: Query) -> str:
+    names_steps = query.given.keys() & {"node", "step", "page"}
+    if names_steps and not query.text("view"):
+        return "steps"
+    return query.choice("view", TABS)
+
+
+def _page_with(wanted: str, names: list[str], query: Query) -> int:
+    return names.index(wanted) // ROWS if wanted in names else query.page()
+
+
+def task(space: Workspace, query: Query, site: Site) -> str:
+    """Draw one tab of a task."""
+    view, node = _task(space, query, site)
+    tab = _tab(query)
+    shown: object = None
+    if tab == "steps":
+        shown = transcript(view, node, query.page(lowest=LAST_PAGE), query.text("step"))
+    elif tab == "requests":
+        names = [request_anchor(row.session, row.time) for row in view.requests]
+        shown = paged(view.requests, _page_with(query.text("request"), names, query), ROWS)
+    elif tab == "files":
+        shown = paged(view.files, _page_with(query.text("path"), list(view.edits), query), ROWS)
+    elif tab == "failures":
+        request = query.text("request")
+        failures = view.failures_of(request) if request else view.failures.failures
+        shown = paged(failures, query.page(), ROWS)
+    project = view.root.project or ""
+    return pages.render(
+        "task.html",
+        view=view,
+        tab=tab,
+        shown=shown,
+        query=query,
+        links=Served(view.root.id),
+        checkout="" if Clones.is_absent(project) else project,
+        state=state(space, view.root.id),
+    )
+
+
+def steps(space: Workspace, query: Query, site: Site) -> str:
+    """Draw the start of a sub-agent's transcript, to go in its parent's."""
+    view, node = _task(space, query, site)
+    shown = transcript(view, node, page=0)
+    return pages.render("inline_steps.html", view=view, shown=shown, links=Served(view.root.id))
+
+
+def diffs(space: Workspace, query: Query, site: Site) -> str:
+    """Draw what a task did to one file, to go in its list of files."""
+    view, _ = _task(space, query, site)
+    path = query.text("path")
+    if path not in view.edits:
+        raise TargetError("this task did not change that file")
+    (file,) = changes.with_diffs({path: view.edits[path]})
+    return pages.render("inline_diffs.html", view=view, file=file, links=Served(view.root.id))
