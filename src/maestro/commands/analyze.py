@@ -1,7 +1,10 @@
 """``maestro analyze`` and ``maestro mcp``."""
 
+import contextlib
+import gc
 import os
 from argparse import Namespace
+from collections.abc import Iterator
 
 from maestro import paths
 from maestro.commands import common
@@ -27,8 +30,20 @@ def handle_analyze(args: Namespace) -> None:
 
 def handle_mcp(args: Namespace) -> None:
     """Serve the analyst over standard input and output."""
-    with common.needing("maestro mcp", "mcp"):
+    project = os.path.abspath(args.project) if args.project else paths.project_root()
+    with common.needing("maestro mcp", "mcp"), _without_collecting():
         from maestro.mcp import server
 
-    project = os.path.abspath(args.project) if args.project else paths.project_root()
-    server.build("" if args.all_projects else project).run("stdio")
+        built = server.build("" if args.all_projects else project)
+    built.run("stdio")
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Spare the quarter of the SDK's start that goes to looking for garbage. Agents wait briefly."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -1,4 +1,7 @@
-"""Telling a secret from the code, the placeholders and the prose that stand where one could."""
+"""Telling a secret from the code, the placeholders and the prose that stand where one could.
+
+The patterns are left for ``re`` to compile on first use: most commands never meet a candidate.
+"""
 
 import functools
 import re
@@ -10,49 +13,44 @@ SECRET_NAME = (
     r"(?:api|access|account|auth|private|secret|signing|encryption|master|license|subscription)"
     r"[_-]?key(?:[_-]?base)?"
 )
-_SENSITIVE_KEY = re.compile(
-    rf"(?:{SECRET_NAME}|^pwd|authorization|^cookie|set-cookie|secret_?string)$", re.IGNORECASE
-)
+_SENSITIVE_KEY = rf"(?i)(?:{SECRET_NAME}|^pwd|authorization|^cookie|set-cookie|secret_?string)$"
 # Tokens of a language model, a parser or a pager.
-_HARMLESS_KEY = re.compile(
-    r"(?<![a-z])(?:page|next|prev|continuation|cancel(?:lation)?|eos|bos|pad|unk|sep|cls|mask|"
-    r"stop|start|end|first|last|current|max|min|num|per|input|output|nextpage)[_-]?token\W*$",
-    re.IGNORECASE,
+_HARMLESS_KEY = (
+    r"(?i)(?<![a-z])(?:page|next|prev|continuation|cancel(?:lation)?|eos|bos|pad|unk|sep|cls|mask|"
+    r"stop|start|end|first|last|current|max|min|num|per|input|output|nextpage)[_-]?token\W*$"
 )
-_PLACEHOLDER = re.compile(
-    r"\[?REDACTED|\$[{(]|\$[A-Za-z_]+$|\$[A-Z][A-Z0-9]*[_/][\w./-]*$|\{\{|\{[\w.\[\]'\"]*\}$|<[^>]*>$|"
+_PLACEHOLDER = (
+    r"(?i)\[?REDACTED|\$[{(]|\$[A-Za-z_]+$|\$[A-Z][A-Z0-9]*[_/][\w./-]*$|\{\{|"
+    r"\{[\w.\[\]'\"]*\}$|<[^>]*>$|"
     r"%\(?\w*\)?[sqv]$|\*+$|\*\*\w.*\*\*|(?:[a-z]+[_-])*x{3,}$|\.\.\.|…|"
-    r"(?:true|false|null|none|nil|undefined|required|optional|include|same-origin|omit)$",
-    re.IGNORECASE,
+    r"(?:true|false|null|none|nil|undefined|required|optional|include|same-origin|omit)$"
 )
-_CODE = re.compile(
+_CODE = (
     r"[&*!@:]?[A-Za-z_][\w.:]*[(\[<].*|[&*]?[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)+!?|[(\[{].*|"
     r"(?:str|string|int|bytes|bool|boolean|number|any|await|new|lambda|self|this)\??"
 )
-_IDENTIFIER = re.compile(r"[A-Za-z_]+")
-_ABOUT_A_SECRET = re.compile(r"pass|pwd|secret|token|key|cred", re.IGNORECASE)
-_VARIABLE = re.compile(r"[a-z]+(?:[A-Z][a-z]+)*|\w*_\w*")
-_WORD = re.compile(r"[A-Za-z_][a-z_.-]*|[A-Z_]+")
+_IDENTIFIER = r"[A-Za-z_]+"
+_ABOUT_A_SECRET = r"(?i)pass|pwd|secret|token|key|cred"
+_VARIABLE = r"[a-z]+(?:[A-Z][a-z]+)*|\w*_\w*"
+_WORD = r"[A-Za-z_][a-z_.-]*|[A-Z_]+"
 # What a sentence says about a password, where it could have given one.
-_PROSE = re.compile(
-    r"a|an|the|your|my|our|their|its|this|that|it|no|not|now|also|still|just|only|never|always|too|"
+_PROSE = (
+    r"(?i)a|an|the|your|my|our|their|its|this|that|it|no|not|now|also|still|just|only|"
+    r"never|always|too|"
     r"in|on|at|to|for|from|of|if|as|is|via|with|what|where|here|there|same|one|use|see|please|must|"
     r"wrong|right|(?:in)?correct|(?:in)?valid|empty|blank|weak|strong|short|long|bad|good|fine|ok|"
     r"okay|safe|(?:in)?secure|set|unset|sent|kept|lost|gone|known|unknown|hidden|shown|given|wrote|"
     r"present|absent|private|public|secret|different|old|stale|plain|plaintext|mandatory|necessary|"
-    r"sensitive|below|above|read|written|broken|stolen|forgotten|[a-z-]{2,}(?:ed|ing|ly|[ai]ble)",
-    re.IGNORECASE,
+    r"sensitive|below|above|read|written|broken|stolen|forgotten|[a-z-]{2,}(?:ed|ing|ly|[ai]ble)"
 )
-_SECRET_FILE = re.compile(
+_SECRET_FILE = (
     r"(?:^|[/\\\s\"'=<])(?:\.env(?:\.(?!example|sample|template|dist)[\w.-]+)?|[\w-]+\.env|"
     r"\.envrc|\.netrc|\.pgpass|\.pypirc|\.npmrc|\.git-credentials|\.aws/credentials|"
     r"id_(?:rsa|dsa|ecdsa|ed25519)|[\w-]+\.(?:pem|key|p12|pfx|jks|ppk))(?=$|[\s\"';|&>)])"
 )
 # Each of those has one of these, which are far quicker to look for.
-_SECRET_FILE_HINT = re.compile(
-    r"\.(?:env|netrc|pgpass|pypirc|npmrc|git-cr|aws/|pem|key|p12|pfx|jks|ppk)"
-)
-_ASSIGNED_NAME = re.compile(r"((?:REDACTED:)?[\w-]+)[\\\"'\]]*\s*[:=]")
+_SECRET_FILE_HINT = r"\.(?:env|netrc|pgpass|pypirc|npmrc|git-cr|aws/|pem|key|p12|pfx|jks|ppk)"
+_ASSIGNED_NAME = r"((?:REDACTED:)?[\w-]+)[\\\"'\]]*\s*[:=]"
 _QUOTES = ("'", '"', "`")
 _LONGEST_KEY_NAME = 60
 _LONGEST_COMMAND = 4000  # characters of it that are searched for the name of a file
@@ -81,24 +79,24 @@ class Candidate(NamedTuple):
 def is_sensitive_key(name: str) -> bool:
     """Tell whether a field of this name holds a secret."""
     tail = name[-_LONGEST_KEY_NAME:].strip()
-    return bool(_SENSITIVE_KEY.search(tail)) and not _HARMLESS_KEY.search(tail)
+    return bool(re.search(_SENSITIVE_KEY, tail)) and not re.search(_HARMLESS_KEY, tail)
 
 
 def names_secret_file(text: str) -> bool:
     """Tell whether a path or a command names a file that holds nothing but secrets."""
     start = text[:_LONGEST_COMMAND]
-    may_name_one = "id_" in start or _SECRET_FILE_HINT.search(start)
-    return bool(may_name_one and _SECRET_FILE.search(start))
+    may_name_one = "id_" in start or re.search(_SECRET_FILE_HINT, start)
+    return bool(may_name_one and re.search(_SECRET_FILE, start))
 
 
 def is_literal(found: Candidate) -> bool:
     """Tell a value from a placeholder for one."""
-    return not _PLACEHOLDER.match(found.value)
+    return not re.match(_PLACEHOLDER, found.value)
 
 
 def is_opaque(found: Candidate) -> bool:
     """Tell a credential from the next word of a sentence."""
-    return not _WORD.fullmatch(found.value) or len(found.value) >= _LONGER_THAN_WORDS
+    return not re.fullmatch(_WORD, found.value) or len(found.value) >= _LONGER_THAN_WORDS
 
 
 def ends_word(found: Candidate) -> bool:
@@ -120,7 +118,7 @@ def is_told_secret(found: Candidate) -> bool:
     """Tell "my password is hunter2" from "my password is wrong"."""
     value, lead = found.value, found.lead.lower()
     is_password = "pass" in lead
-    if not is_literal(found) or _CODE.fullmatch(value) or _PROSE.fullmatch(value):
+    if not is_literal(found) or re.fullmatch(_CODE, value) or re.fullmatch(_PROSE, value):
         return False
     if not is_password:
         has_digit = any(letter.isdigit() for letter in value)
@@ -137,15 +135,15 @@ def is_told_secret(found: Candidate) -> bool:
 
 def is_assigned_secret(found: Candidate) -> bool:
     """Tell a secret that is assigned from code that merely handles one."""
-    assigned = _ASSIGNED_NAME.search(found.lead)
+    assigned = re.search(_ASSIGNED_NAME, found.lead)
     name = assigned[1] if assigned else ""
-    if not is_literal(found) or _HARMLESS_KEY.search(name) or name.startswith("REDACTED:"):
+    if not is_literal(found) or re.search(_HARMLESS_KEY, name) or name.startswith("REDACTED:"):
         return False
     if found.lead.endswith(_QUOTES):
         return _is_quoted_secret(name, found.value)
-    if _CODE.fullmatch(found.value) or (found.value.isdigit() and "token" in name.lower()):
+    if re.fullmatch(_CODE, found.value) or (found.value.isdigit() and "token" in name.lower()):
         return False
-    if _IDENTIFIER.fullmatch(found.value):
+    if re.fullmatch(_IDENTIFIER, found.value):
         return _is_secret_word(name, found)
     return len(found.value) >= (_SHORTEST_TOKEN if _is_any_token(name) else _SHORTEST_PASSWORD)
 
@@ -166,7 +164,7 @@ def _is_quoted_secret(name: str, value: str) -> bool:
 def _is_secret_word(name: str, found: Candidate) -> bool:
     """Judge an unquoted value of letters alone, which may be a variable, a type or prose."""
     value, lead = found.value, found.lead
-    if _ABOUT_A_SECRET.search(value) and _VARIABLE.fullmatch(value):
+    if re.search(_ABOUT_A_SECRET, value) and re.fullmatch(_VARIABLE, value):
         sets_environment = name.isupper() and lead.endswith("=")
         return sets_environment and "_" not in value
     if len(value) >= _LONGER_THAN_VARIABLES:
@@ -177,4 +175,4 @@ def _is_secret_word(name: str, found: Candidate) -> bool:
         return True
     is_type = value[0].isupper() and len(value) < _LONGER_THAN_TYPES
     is_field_of_literal = found.rest.startswith(("}", " }", ",\n"))
-    return not (is_type or is_field_of_literal or _PROSE.fullmatch(value))
+    return not (is_type or is_field_of_literal or re.fullmatch(_PROSE, value))
