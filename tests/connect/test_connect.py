@@ -150,6 +150,39 @@ def test_entries_written_by_hand_get_what_they_lack(home, cli):
     assert load(file.read_text()) == {"hooks": {"SessionEnd": [{"hooks": [lint]}]}}
 
 
+@pytest.mark.parametrize(
+    ("event", "typed", "renewed"),
+    [
+        ("SessionEnd", 'MAESTRO_HOME="$HOME/my data" ~/maestro archive', None),
+        ("SessionEnd", "~/maestro archive  --since 9d >/dev/null 2>&1", None),
+        ("SessionEnd", "TZ=UTC /gone/maestro archive --since 9d", "TZ=UTC {} archive --since 9d"),
+        (
+            "PreToolUse",
+            '"$HOME/bin/maestro" guard --max-repeats=3 --no-refresh --max-usd 2',
+            '"$HOME/bin/maestro" guard --max-usd 9 --no-refresh',
+        ),
+    ],
+)
+def test_a_command_keeps_what_its_owner_typed(home, cli, event, typed, renewed):
+    hook = {"type": "command", "command": typed}
+    file = put(home / FILES["claude"], {"hooks": {event: [{"hooks": [hook]}]}})
+    cli("connect", "claude", "-y", "--max-usd", 9)
+    settings = load(file.read_text())
+    ours = settings["statusLine"]["command"].removesuffix(" statusline")
+    expected = renewed.format(ours) if renewed else typed
+    assert [hook["command"] for hook in hooks(settings, event)] == [expected]
+    assert cli.json("connect", "claude", "--max-usd", 9)["changes"] == []
+
+
+def test_a_server_that_has_moved_keeps_its_arguments(home, cli):
+    moved = {"command": "/gone/maestro", "args": ["mcp", "--all-projects"]}
+    file = put(home / ".claude.json", {"mcpServers": {"maestro": moved}})
+    cli("connect", "claude", "-y")
+    server = load(file.read_text())["mcpServers"]["maestro"]
+    assert os.path.exists(server["command"])
+    assert server["args"][-2:] == ["mcp", "--all-projects"]
+
+
 def test_a_link_stays_a_link_and_a_file_keeps_its_permissions(home, cli):
     real = put(home / "dotfiles/gemini.json", {})
     real.chmod(0o644)

@@ -1,7 +1,8 @@
 """Setting Maestro up inside an agent, and taking it out again.
 
 The agent's source says which settings it needs. ``editing`` puts them into a file, which
-``documents`` opens, and ``receipts`` remembers what was there before.
+``documents`` opens. ``entries`` knows those that are there already, and ``receipts`` remembers
+what they replaced.
 """
 
 import importlib.util

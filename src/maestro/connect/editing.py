@@ -1,19 +1,15 @@
 """Putting Maestro's settings into one file, and taking them out."""
 
-import re
-import shlex
-import shutil
 from typing import Any
 
 from msgspec import Struct
 
-from maestro import paths, redact
+from maestro import redact
+from maestro.connect import entries
 from maestro.connect.documents import Keys, SettingsFile
 from maestro.connect.receipts import Receipt
 from maestro.errors import ConfigError
 from maestro.sources.integration import Feature, Setting
-
-_SHELL_OPERATORS = re.compile(r"[|;&<>]")
 
 
 class Change(Struct):
@@ -83,36 +79,30 @@ class Editor:
                 self.file.set(keys, earlier)
 
     def _check_way(self, setting: Setting) -> None:
-        expected = {setting.keys[:depth]: "an object" for depth in range(1, len(setting.keys))}
+        for depth in range(1, len(setting.keys)):
+            self._check_kind(setting.keys[:depth], dict, "an object")
         if setting.within:
-            expected[setting.keys] = "a list"
-        for keys, kind in expected.items():
-            if not isinstance(self.file.get(keys), (list if kind == "a list" else dict) | None):
-                raise ConfigError(f"{self.file.path}: {_place(keys)} is not {kind}: correct that")
+            self._check_kind(setting.keys, list, "a list")
+
+    def _check_kind(self, keys: Keys, kind: type, name: str) -> None:
+        found = self.file.get(keys)
+        if found is not None and not isinstance(found, kind):
+            raise ConfigError(f"{self.file.path}: {_place(keys)} is not {name}: correct that")
 
     def _places_of_ours(self, setting: Setting) -> list[Keys]:
         places: list[Keys] = [setting.keys]
         if setting.within:
             groups = ((*keys, setting.within) for keys in self._items(setting.keys))
             places = [keys for group in groups for keys in self._items(group)]
-        return [keys for keys in places if _starts(self.file.get(keys), setting.feature)]
+        return [keys for keys in places if entries.starts(self.file.get(keys), setting.feature)]
 
     def _items(self, keys: Keys) -> list[Keys]:
         items = self.file.get(keys)
         return [(*keys, number) for number in range(len(items))] if isinstance(items, list) else []
 
     def _bring_up_to_date(self, setting: Setting, keys: Keys) -> None:
-        """Add what an entry lacks. What the user has chosen in it stays."""
         before = self.file.get(keys)
-        after = setting.value | before
-        words = _words(before)
-        is_runnable = "$" in words[0] or words[0].startswith("~") or shutil.which(words[0])
-        for name, value in setting.value.items():
-            if name in ("command", "args"):
-                if setting.feature is Feature.GUARD or not is_runnable:
-                    after[name] = value
-            elif isinstance(value, list) and isinstance(after[name], list):
-                after[name] = after[name] + [one for one in value if one not in after[name]]
+        after = entries.renewed(before, setting.value, setting.feature)
         if after != before:
             for name in (name for name in after if after[name] != before.get(name)):
                 self.file.set((*keys, name), after[name])
@@ -143,25 +133,3 @@ class Editor:
 
 def _place(keys: Keys) -> str:
     return ".".join(map(str, keys))
-
-
-def _words(entry: Any) -> list[str]:
-    """Return the program and arguments of an entry; none if it is more than one command."""
-    if not isinstance(entry, dict) or not isinstance(command := entry.get("command"), str):
-        return []
-    if isinstance(entry.get("args"), list):
-        return [command, *map(str, entry["args"])]
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        return []
-    return [] if any(map(_SHELL_OPERATORS.search, words[1:])) else words
-
-
-def _starts(entry: Any, feature: Feature) -> bool:
-    """Tell whether an entry starts one of Maestro's commands."""
-    words = _words(entry)
-    if feature not in words[1:]:
-        return False
-    program = words[words.index(feature, 1) - 1]
-    return paths.last_part(program).lower() in ("maestro", "maestro.exe")
