@@ -38,6 +38,19 @@ def test_it_has_all_that_the_next_agent_needs(log, cli):
     assert SECRET not in text + str(cli.json("recap"))
 
 
+def test_paths_are_given_from_the_tasks_folder_and_those_outside_it_come_last(home, cli):
+    log = Claude(home, "/work/shop").prompt("Add tax")
+    for plan in ("Look", "Look, then leap"):
+        log.tool("Write", {"file_path": "/notes/plan.md", "content": plan})
+    log.write("tax.py", "rate = 1\n")
+    deep = "/work/shop/" + "deep/" * 12 + "ledger.py"
+    log.tool("Read", {"file_path": deep}, "File does not exist.", failed=True).reply().save()
+    (task,) = cli.json("recap")["tasks"]
+    assert task["files"] == ["tax.py", "/notes/plan.md"]
+    assert task["failures"][0]["example"] == deep.removeprefix("/work/shop/")
+    assert "deep/ledger.py`" in cli("recap")
+
+
 def test_the_agents_own_recap_stands_until_it_replies_again(log, cli):
     log.row("system", subtype="away_summary", content="Tax is next.").save()
     assert "**The agent's recap**\n```text\nTax is next." in cli("recap")

@@ -158,6 +158,13 @@ class Catalog:
         }
         return [file for file, part in parts.items() if not part.secondhand] or list(parts)
 
+    def session_above(self, id_: str) -> str:
+        """Return the session that a sub-agent belongs to, within its own agent; else the node."""
+        source = self.nodes[id_].source
+        while (caller := self.callers.get(id_)) and self.nodes[caller.start].source == source:
+            id_ = caller.start
+        return id_
+
     def last_active(self, task: str) -> int:
         """Return when any part of a task last did something."""
         return max(node.ended for node in self.members[task])

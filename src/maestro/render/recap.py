@@ -13,12 +13,14 @@ from maestro.render import figures
 from maestro.render.figures import plural, when
 from maestro.render.terminal import clean, fit, one_line
 from maestro.reports.delivered import SHORT_SHA
-from maestro.reports.recap import Asked, Recap, TaskRecap
+from maestro.reports.recap import Asked, OpenFailure, Recap, TaskRecap
 
 LENGTH = 6000  # characters, about a page and a half
 SHORTEST = 200
 _WIDTH = 80
 _TITLE = 76
+_TITLE_IN_LIST = 50
+_EXAMPLE = 48
 _SPECIAL = re.compile(r"[\\`*\[\]<|~]|&(?=#?\w+;)|\b_|_\b")
 _STARTS_BLOCK = re.compile(r"^(\s*\d{0,9})([#>+=.)-])", re.MULTILINE)
 _PLAIN_URL = re.compile(r"https://[\w./-]+")
@@ -63,18 +65,23 @@ def markdown(report: Recap, length: int | None = None, zone: tzinfo | None = Non
 
 
 def _drafts(report: Recap, zone: tzinfo | None) -> Iterator[str]:
+    """Yield ever shorter texts."""
     tasks = report.tasks
-    head = [] if report.count == 1 and not report.since else [_heading(report, zone)]
+    unlisted = report.count - len(tasks)
+    heading = "" if report.count == 1 and not report.since else _heading(report, zone)
+
+    def sections(detail: _Detail) -> list[str]:
+        return [_section(task, detail, zone) for task in tasks]
+
     for detail in _DETAILS:
-        sections = [_section(task, detail, zone) for task in tasks]
-        yield _joined([*head, *sections, _others([], report.count - len(tasks))])
+        yield _joined([heading, *sections(detail), _others([], unlisted)])
     if len(tasks) == 1:
-        yield _joined([_section(tasks[0], _HEADLINE, zone), _others([], report.count - 1)])
-    lines = list(map(_in_a_line, tasks))
-    for whole in reversed(range(len(tasks))):
-        yield _joined([*head, *sections[:whole], _others(lines[whole:], report.count - len(tasks))])
+        yield _joined([*sections(_HEADLINE), _others([], unlisted)])
+    briefest, lines = sections(_DETAILS[-1]), list(map(_in_a_line, tasks))
+    for kept in reversed(range(len(tasks))):
+        yield _joined([heading, *briefest[:kept], _others(lines[kept:], unlisted)])
     for named in reversed(range(len(tasks))):
-        yield _joined([*head, _others(lines[:named], report.count - named)])
+        yield _joined([heading, _others(lines[:named], report.count - named)])
 
 
 def _joined(blocks: list[str]) -> str:
@@ -93,7 +100,8 @@ def _heading(report: Recap, zone: tzinfo | None) -> str:
 
 def _in_a_line(task: TaskRecap) -> str:
     session = task.session
-    return _item(f"{_text(session.label, 50)} ({_code(session.short_id)}, {_cost(session.totals)})")
+    title = _text(session.label, _TITLE_IN_LIST)
+    return _item(f"{title} ({_code(session.short_id)}, {_cost(session.totals)})")
 
 
 def _others(lines: list[str], left_out: int) -> str:
@@ -163,17 +171,20 @@ def _pull_requests(task: TaskRecap, items: int) -> str:
 
 
 def _commits(task: TaskRecap) -> list[str]:
-    latest_first = sorted(task.commits, key=lambda one: clock.parse(one.time), reverse=True)
-    return [_text(f"{one.sha[:SHORT_SHA]} {one.subject}", _TITLE) for one in latest_first]
+    in_order = sorted(task.commits, key=lambda one: clock.parse(one.time))
+    return [_text(f"{one.sha[:SHORT_SHA]} {one.subject}", _TITLE) for one in reversed(in_order)]
 
 
 def _failures(task: TaskRecap, length: int) -> list[str]:
-    return [
-        (f"{_code(fit(one.example, _TITLE // 2))}: " if one.example else "")
-        + _text(one.cause, length)
-        + (f" ({one.count} times)" if one.count > 1 else "")
-        for one in task.failures
-    ]
+    return [_failure(one, length) for one in task.failures]
+
+
+def _failure(failure: OpenFailure, length: int) -> str:
+    line = _text(failure.cause, length)
+    if failure.example:
+        is_path = " " not in failure.example  # whose end tells most, unlike a command's
+        line = f"{_code(fit(failure.example, _EXAMPLE, keep_end=is_path))}: {line}"
+    return f"{line} ({failure.count} times)" if failure.count > 1 else line
 
 
 def _listing(title: str, items: list[str], most: int) -> str:

@@ -30,9 +30,8 @@ def line(status: "Status") -> list[str]:
         " · ".join(part.brief for part in parts),
         " ".join(part.brief for part in parts),
     )
-    return [
-        fit(next((one for one in wordings if width(one) <= columns()), wordings[-1]), columns())
-    ]
+    fullest = next((one for one in wordings if width(one) <= columns()), wordings[-1])
+    return [fit(fullest, columns())]
 
 
 def _loop(status: "Status") -> _Part | None:
@@ -70,11 +69,15 @@ def _cache(status: "Status") -> _Part | None:
     """Give a time of day, since the line is not drawn again while the agent is idle."""
     if not status.cache_expires:
         return None
-    loss = "" if status.cache_loss_usd is None else f" +{money(status.cache_loss_usd)}"
     if clock.parse(status.cache_expires) <= clock.now():
-        return _Part(f"cache cold{loss and ', next call'}{loss}", f"cache cold{loss}")
-    until = figures.when(status.cache_expires, form="%H:%M")
-    return _Part(f"cache until {until}{loss and ', then'}{loss}", f"cache {until}{loss}")
+        state, when_lost = _Part("cache cold", "cache cold"), "next call"
+    else:
+        until = figures.when(status.cache_expires, form="%H:%M")
+        state, when_lost = _Part(f"cache until {until}", f"cache {until}"), "then"
+    if status.cache_loss_usd is None:
+        return state
+    loss = f"+{money(status.cache_loss_usd)}"
+    return _Part(f"{state.full}, {when_lost} {loss}", f"{state.brief} {loss}")
 
 
 def _limits(status: "Status") -> _Part | None:

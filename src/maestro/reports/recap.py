@@ -45,7 +45,7 @@ class TaskRecap(Struct):
 
     Attributes:
         last_word: The agent's latest recap if ``is_recap``, else its latest reply.
-        files: Those that it changed, the most edited first, from its folder.
+        files: Those that it changed, from its folder: the most edited first, those outside last.
         failures: The latest first.
         resume: The shell command that resumes it.
     """
@@ -119,9 +119,8 @@ def _task(
     times = {request.time for request in requests}
     texts = Transcripts(space, graph)
     agent = _agent_session(graph)
-    last_word, is_recap = _last_word(
-        texts, agent.id if agent and _is_recording(graph) else id_, period
-    )
+    speaker = agent.id if agent and _is_recording(graph) else id_
+    last_word, is_recap = _last_word(texts, speaker, period)
     warnings += [*texts.warnings, *([] if row else graph.warnings())]
     return TaskRecap(
         session=row or _row(space, graph, period),
@@ -176,11 +175,18 @@ def _files(graph: Graph, period: Filters) -> list[str]:
     own, folder = set(graph.caused(graph.root)), graph.nodes[graph.root].project
     changes = (one for one in graph.changes() if one.node in own and period.covers(one.time))
     edits = Counter(change.path for change in changes)
-    inside = (f"{folder}/", f"{folder}\\") if folder else ()
-    return [
-        path[len(folder) + 1 :] if path.startswith(inside) else path
-        for path, _ in edits.most_common()
-    ]
+    # An agent's notes and scratch files lie outside its folder, and matter less.
+    ranked = sorted(edits, key=lambda path: (not _is_inside(folder, path), -edits[path]))
+    return [_seen_from(folder, path) for path in ranked]
+
+
+def _is_inside(folder: str, path: str) -> bool:
+    return bool(folder) and path.startswith((f"{folder}/", f"{folder}\\"))
+
+
+def _seen_from(folder: str, path: str) -> str:
+    """Drop a folder from the start of a path. Any other text stays as it is."""
+    return path[len(folder) + 1 :] if _is_inside(folder, path) else path
 
 
 def _open_failures(space: Workspace, graph: Graph, period: Filters) -> list[OpenFailure]:
@@ -194,7 +200,7 @@ def _open_failures(space: Workspace, graph: Graph, period: Filters) -> list[Open
             count = (earlier.count if earlier else 0) + (incident.kind != "loop")
             latest[incident.cause] = OpenFailure(
                 cause=incident.cause,
-                example=incident.example,
+                example=_seen_from(graph.nodes[graph.root].project, incident.example),
                 count=max(count, 1),
                 session=node,
                 step=incident.step,
@@ -204,15 +210,12 @@ def _open_failures(space: Workspace, graph: Graph, period: Filters) -> list[Open
 
 def _agent_session(graph: Graph) -> Node | None:
     """Return the agent's session that the root belongs to, or the latest that a recording ran."""
-    catalog = graph.catalog
     candidates = (graph.nodes[id_] for id_ in graph.caused(graph.root))
     of_agents = [node for node in candidates if sources.traits(node.source).is_agent]
-    node = max(of_agents, key=lambda one: one.ended, default=None)
-    while node and (caller := catalog.callers.get(node.id)):
-        if catalog.nodes[caller.start].source != node.source:
-            break
-        node = catalog.nodes[caller.start]
-    return node
+    if not of_agents:
+        return None
+    latest = max(of_agents, key=lambda one: one.ended)
+    return graph.catalog.nodes[graph.catalog.session_above(latest.id)]
 
 
 def _resume(graph: Graph, node: Node) -> str | None:

@@ -185,3 +185,12 @@ def test_the_bare_command_shows_what_is_running_and_the_plans(home, log, now, cl
     (row,) = (row for row in cli().splitlines() if row.startswith("Codex"))
     assert "has reset since  19m" in row or "has reset since  20m" in row
     assert report["count"] == 3
+
+
+def test_a_task_runs_while_one_sub_agent_waits_though_another_has_finished(home, now, cli):
+    task = Claude(home, time=now - 1200).prompt("Build and lint")
+    builder, linter = task.spawn("Build"), task.spawn("Lint")
+    builder.use("Bash", {"command": "make"})
+    linter.time += 60
+    task.join(linter.bash("lint").reply()).save()
+    assert [one["id"] for one in cli.json()["running"]] == [task.id]

@@ -31,30 +31,24 @@ class Breach(NamedTuple):
 
 def breach(call: HookCall, allowed: Allowance) -> Breach | None:
     """Return why a task must stop, or None if it may go on or has not logged anything yet."""
-
-    def question(space: Workspace) -> Breach | None:
-        graph = space.graph(call.log)
-        # Some agents name a sub-agent's log, and the limits are its whole session's.
-        if (top := _session_above(space, graph.root)) != graph.root:
-            graph = space.graph(top)
-        spent = spending.spent(graph)
-        found = Breach(graph.nodes[top].source, top, totals(spent), loop=None)
-        if allowed.max_usd is not None and spent.cost >= allowed.max_usd * NANO:
-            return found
-        # A new request is how a person gets a task out of a loop.
-        if allowed.max_repeats and call.before_tool:
-            loop = current_loop(space, graph, allowed.max_repeats)
-            return found._replace(loop=loop) if loop else None
+    if not os.path.isfile(call.log):
         return None
-
     try:
-        return workspace.ask_at_once(question, call.log) if os.path.isfile(call.log) else None
+        return workspace.ask_at_once(lambda space: _breach_in(space, call, allowed), call.log)
     except TargetError:
         return None
 
 
-def _session_above(space: Workspace, node: str) -> str:
-    nodes, callers = space.catalog.nodes, space.catalog.callers
-    while node in callers and nodes[callers[node].start].source == nodes[node].source:
-        node = callers[node].start
-    return node
+def _breach_in(space: Workspace, call: HookCall, allowed: Allowance) -> Breach | None:
+    # Some agents name a sub-agent's log, and the limits are its whole session's.
+    session = space.catalog.session_above(space.resolve(call.log))
+    graph = space.graph(session)
+    spent = spending.spent(graph)
+    is_over_budget = allowed.max_usd is not None and spent.cost >= allowed.max_usd * NANO
+    loop = None
+    # Only tool calls are stopped for a loop: a new request is how a person gets a task out of one.
+    if allowed.max_repeats and call.before_tool and not is_over_budget:
+        loop = current_loop(space, graph, allowed.max_repeats)
+    if not (is_over_budget or loop):
+        return None
+    return Breach(graph.nodes[session].source, session, totals(spent), loop)

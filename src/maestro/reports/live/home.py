@@ -7,9 +7,10 @@ from msgspec import Struct
 from maestro import clock
 from maestro.graph.catalog import short_id
 from maestro.graph.filters import Filters
+from maestro.graph.task_graph import Graph
 from maestro.graph.totals import Totals, totals
 from maestro.graph.workspace import Workspace
-from maestro.model import PENDING, PlanLimit
+from maestro.model import PENDING, PlanLimit, ToolCall
 from maestro.reports.live import heard, spending
 from maestro.reports.live.looping import CurrentLoop, current_loop
 from maestro.reports.live.status import LimitRow, limit_row
@@ -66,15 +67,11 @@ def _running(space: Workspace) -> Iterator[Running]:
     for task in space.sessions.active_tasks(since=now - _QUIET_IN_TOOL):
         graph, last_active = space.graph(task), space.catalog.last_active(task)
         top, *below = (graph.nodes[id_] for id_ in graph.caused(task))
-        tools = (tool for node in (top, *below) for tool in graph.own_tools(node.id))
-        latest = max(tools, key=lambda tool: tool.time, default=None)
-        answered = max((step.time for step in spending.calls_of(graph)), default=0)
-        is_waiting = latest is not None and latest.status == PENDING and latest.time >= answered
-        # Only a recorded session says that it has ended.
-        is_open = (
-            top.status == "running" if top.status else last_active > now - _QUIET or is_waiting
-        )
-        if not is_open:
+        awaited = _awaited_tool(graph)
+        seems_busy = last_active > now - _QUIET or awaited is not None
+        # Only a recorded session says whether it has ended.
+        is_running = top.status == "running" if top.status else seems_busy
+        if not is_running:
             continue
         last = spending.last_call(graph)
         yield Running(
@@ -83,12 +80,22 @@ def _running(space: Workspace) -> Iterator[Running]:
             source=top.source,
             label=space.catalog.label(task),
             last_active=clock.iso(last_active),
-            tool=latest.name if latest and is_waiting else None,
+            tool=awaited,
             agents=sum(not node.hidden and node.ended > now - _QUIET for node in below),
             context_tokens=spending.prompt_tokens(last) if last else None,
             loop=current_loop(space, graph),
             totals=totals(spending.spent(graph)),
         )
+
+
+def _awaited_tool(graph: Graph) -> str | None:
+    """Name the latest tool call that has no result, unless its agent has gone on since."""
+    awaited: list[ToolCall] = []
+    for node in graph.caused(graph.root):
+        last_call = max((step.time for step in graph.own_steps(node) if not step.aside), default=0)
+        pending = (tool for tool in graph.own_tools(node) if tool.status == PENDING)
+        awaited += (tool for tool in pending if tool.time >= last_call)
+    return max(awaited, key=lambda tool: tool.time).name if awaited else None
 
 
 def _limits(space: Workspace) -> list[LimitRow]:

@@ -55,6 +55,11 @@ class Status(Report):
     loop: CurrentLoop | None = None
 
 
+class _Cache(Struct):
+    expires: int
+    lasts_an_hour: bool
+
+
 def status(source: str, told: AgentStatus) -> Status:
     """Work out a session's status without waiting for a lock or a scan.
 
@@ -65,10 +70,7 @@ def status(source: str, told: AgentStatus) -> Status:
     if told.limits:
         heard.keep_limits(source, list(told.limits))
     today = Filters.parse(since="today")
-    report = _of_task(told, today) or Status(totals(sums.ZERO), totals(sums.ZERO), False)
-    if not report.session:
-        others = workspace.ask_as_it_is(lambda space: _spent_by_others(space, today, ()))
-        report.today, report.today_is_whole = totals(others or sums.ZERO), others is not None
+    report = _of_task(told, today) or _of_new_session(today)
     report.context_tokens = told.context_tokens or report.context_tokens
     report.context_percent = told.context_percent
     report.limits = [limit_row(source, limit) for limit in told.limits]
@@ -83,6 +85,13 @@ def limit_row(source: str, limit: PlanLimit) -> LimitRow:
         used_percent=limit.used_percent,
         resets_at=clock.iso(limit.resets_at),
         time=clock.iso(limit.time),
+    )
+
+
+def _of_new_session(today: Filters) -> Status:
+    others = workspace.ask_as_it_is(lambda space: _spent_by_others(space, today, ()))
+    return Status(
+        task=totals(sums.ZERO), today=totals(others or sums.ZERO), today_is_whole=others is not None
     )
 
 
@@ -127,18 +136,25 @@ def _add_context(report: Status, graph: Graph, last: Step, told: AgentStatus) ->
     tokens = report.context_tokens = told.context_tokens or spending.prompt_tokens(last)
     resending = spending.Resending(last)
     is_cached = bool(last.cache_read or last.cache_write or told.cache_expires)
-    report.next_call_usd = dollars(
-        (resending.from_cache if is_cached else resending.uncached)(tokens)
-    )
-    expires, is_long = told.cache_expires, told.cache_is_long
-    writes = [step for step in graph.own_steps(graph.root) if step.cache_write and not step.aside]
-    if not expires and writes and is_cached:
-        is_long = bool(writes[-1].cache_write_1h)
-        expires = last.time + (clock.HOUR if is_long else _SHORT_LIFETIME)
-    if not expires:
+    cost_of = resending.from_cache if is_cached else resending.uncached
+    report.next_call_usd = dollars(cost_of(tokens))
+    cache = _cache_of(graph, last, told) if is_cached else None
+    if cache is None:
         return
-    report.cache_expires = clock.iso(expires)
+    report.cache_expires = clock.iso(cache.expires)
     lost = told.tokens_if_cold or tokens
-    cold, warm = resending.into_cache(lost, is_long), resending.from_cache(lost)
+    cold, warm = resending.into_cache(lost, cache.lasts_an_hour), resending.from_cache(lost)
     if cold is not None and warm is not None:
         report.cache_loss_usd = dollars(cold - warm)
+
+
+def _cache_of(graph: Graph, last: Step, told: AgentStatus) -> _Cache | None:
+    """Return what the agent says of its cache, or else what follows from its latest write."""
+    if told.cache_expires:
+        return _Cache(expires=told.cache_expires, lasts_an_hour=told.cache_is_long)
+    writes = [step for step in graph.own_steps(graph.root) if step.cache_write and not step.aside]
+    if not writes:
+        return None
+    lasts_an_hour = bool(writes[-1].cache_write_1h)
+    lifetime = clock.HOUR if lasts_an_hour else _SHORT_LIFETIME
+    return _Cache(expires=last.time + lifetime, lasts_an_hour=lasts_an_hour)
