@@ -9,7 +9,7 @@ from maestro.web import answering
 from maestro.web.query import Query
 from maestro.web.views import VIEWS
 from maestro.web.views.site import Site
-from tests.support.logs import START, Claude
+from tests.support.logs import START, Claude, Codex
 from tests.support.pages import found, many_steps
 from tests.support.repositories import Repository, code
 
@@ -49,6 +49,15 @@ def test_a_task_that_lacks_a_sub_agent_says_so(home, get):
         assert "lacks 1 sub-agent with no log" in get(address)[1]
 
 
+def test_a_forked_sub_agent_has_one_cost_in_every_picture(home, get):
+    parent = Codex(home).prompt("Lead").reply(usage=(900_000, 0, 50))
+    parent.replay(spawned=True).prompt("Help").reply().save()
+    parent.save()
+    costs = found(r'class="strong">(\$[^<]*)</text><text x="190"', get("/task", view="agents")[1])
+    _, in_tree = found(r'<td class="right strong">(?:<a[^>]*>)?([^<]*)', get("/task")[1])
+    assert costs[1] == in_tree != costs[0]
+
+
 def test_a_request_leads_to_its_own_failures(home, get):
     log = Claude(home).prompt("One").bash("make", "Exit code 2\nerror: first", failed=True)
     log.prompt("Two").bash("tar", "Exit code 2\nerror: second", failed=True).save()
@@ -61,6 +70,8 @@ def test_a_long_api_error_is_whole(home, get):
     error = {"message": "overloaded " * 400 + "the very end"}
     Claude(home).prompt("Go").row("system", subtype="api_error", error=error).reply().save()
     assert "the very end" in get("/task", view="steps")[1]
+    (cause,) = found(TITLES, get("/task", view="failures")[1])
+    assert cause.endswith("…")
 
 
 def test_search_is_paged(home, get):

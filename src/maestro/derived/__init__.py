@@ -177,10 +177,18 @@ def _attempt(
     space: Workspace, file: str, question: Callable[[TextIndex], T], nodes: list[str] | None
 ) -> T:
     with contextlib.closing(TextIndex(file)) as texts:
-        if not freshness.is_current(texts, space):
+        if not freshness.is_current(texts, space) and not _has_derived(texts, space, nodes):
             from maestro.derived import update
 
             warnings = update.bring_up_to_date(texts, space, nodes)
             space.problems += [one for one in warnings if one not in space.problems]
+            space.derived_at.update(dict.fromkeys(nodes or (), space.index.revision()))
         texts.freeze()
         return question(texts)
+
+
+def _has_derived(texts: TextIndex, space: Workspace, nodes: list[str] | None) -> bool:
+    """Tell whether an earlier question of this workspace has brought some nodes up to date."""
+    if not nodes or not freshness.has_settings(texts):  # as in a tier that is new
+        return False
+    return set(map(space.derived_at.get, nodes)) == {space.index.revision()}

@@ -34,6 +34,7 @@ class Workspace:
         store: The index or team database.
         problems: Warnings that arose while it was brought up to date.
         named: The node that the target's path stands for, if the target is a path.
+        derived_at: The revision at which its questions last derived each node's text.
         parallel: Whether a question that reads many logs may start other processes.
         progress: Told how far such a question has come.
     """
@@ -49,6 +50,7 @@ class Workspace:
         self.problems = [_printable(notice) for notice in problems]
         self.parallel, self.progress = parallel, progress
         self.named: dict[str, str] = {}
+        self.derived_at: dict[str, int] = {}
         self._project_tests: dict[str, Callable[[Node], bool]] = {}
 
     @property

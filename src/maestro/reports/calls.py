@@ -30,6 +30,7 @@ class Spend(Struct):
     period: str
     cells: dict[str, dict[str, Totals]]
     groups: dict[str, Totals]
+    periods: dict[str, Totals]
 
 
 def steps(space: Workspace, target: str | None, filters: Filters) -> Iterator[Step]:
@@ -117,9 +118,12 @@ def spend(space: Workspace, by: str, filters: Filters) -> Spend:
         parts[group(bucket) or NONE][when(bucket)].append(bucket.tally)
     cells: dict[str, dict[str, Totals]] = defaultdict(dict)
     groups = {}
+    by_period: dict[str, list[Tally]] = defaultdict(list)
     for name, periods in parts.items():
         tallies = {key: sums.add(some) for key, some in periods.items()}
         groups[name] = totals(sums.add(tallies.values()))
         for key, tally in tallies.items():
             cells[key][name] = totals(tally)
-    return Spend(period, dict(sorted(cells.items())), groups)
+            by_period[key].append(tally)
+    period_totals = {key: totals(sums.add(some)) for key, some in by_period.items()}
+    return Spend(period, dict(sorted(cells.items())), groups, period_totals)

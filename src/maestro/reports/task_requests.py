@@ -49,7 +49,13 @@ class RequestRow(Struct):
 
 def task_requests(space: Workspace, graph: Graph, delivered: Delivered) -> list[RequestRow]:
     """List the requests made of a graph's root, the oldest first."""
-    requests = Requests(space).of_session(graph.root)
+    return request_rows(space, graph, Requests(space).of_session(graph.root), delivered)
+
+
+def request_rows(
+    space: Workspace, graph: Graph, requests: dict[Link, Work], delivered: Delivered
+) -> list[RequestRow]:
+    """Describe the requests that ``Requests.of_session`` gave for a graph's root."""
     changes: dict[str, list[FileChange]] = {}
     for change in graph.changes():
         changes.setdefault(change.maker, []).append(change)

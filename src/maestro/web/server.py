@@ -1,6 +1,7 @@
 """The local server: loopback only, behind a token, and with a policy that lets nothing in."""
 
 import contextlib
+import gc
 import hmac
 import secrets
 import socket
@@ -22,6 +23,7 @@ from maestro.web.watching import Watcher
 
 DEFAULT_PORT = 7433
 _PATIENCE = 0.6  # seconds after which a browser is shown how far a slow page has come
+_OBJECTS_PER_COLLECTION = 100_000  # at Python's usual number, collecting slows a long list
 _COOKIE_SECONDS = 30 * 86_400  # so that it outlasts a restart of the browser
 _ASSETS = {"maestro.css": "text/css", "maestro.js": "text/javascript"}
 _HEADERS = {
@@ -64,6 +66,7 @@ class Server:
     def run(self) -> None:
         """Answer until interrupted."""
         pages.environment()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         app = Starlette(routes=[Route("/{name:path}", self._respond)])
         config = uvicorn.Config(
             app, log_level="error", access_log=False, lifespan="off", proxy_headers=False

@@ -18,8 +18,8 @@ from maestro.reports import proposals, prov
 from maestro.reports.commits.of_task import delivered_by
 from maestro.reports.delivered import Delivered
 from maestro.reports.failures import Failure, FailuresReport, failures, incidents
-from maestro.reports.profile import ProfileReport, profile
-from maestro.reports.task_requests import RequestRow, incidents_by_request, task_requests
+from maestro.reports.profile import ProfileReport, context_of, profile
+from maestro.reports.task_requests import RequestRow, incidents_by_request, request_rows
 from maestro.web import changes, links
 from maestro.web.charts import agents, context
 
@@ -116,7 +116,7 @@ class TaskView:
     @cached_property
     def requests(self) -> list[RequestRow]:
         """Return its requests, the oldest first."""
-        return task_requests(self.space, self.graph, self.delivered)
+        return request_rows(self.space, self.graph, self._work, self.delivered)
 
     @cached_property
     def _work(self) -> dict[Link, Work]:
@@ -148,7 +148,7 @@ class TaskView:
     @cached_property
     def context(self) -> context.ContextChart | None:
         """Return the picture of its context, if its log shows that."""
-        course = self.profile.context
+        course = context_of(self.space, self.graph)
         return context.chart(course, self.requests) if course else None
 
     @cached_property

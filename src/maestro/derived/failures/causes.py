@@ -161,8 +161,9 @@ def api_error(text: str) -> str:
 
 
 def brief(text: str) -> str:
-    """Return the start of some text, on one line."""
-    return " ".join(text[: 4 * LONGEST].split())[:LONGEST]
+    """Return the start of some text on one line, marked if there is more."""
+    line = " ".join(text[: 4 * LONGEST].split())
+    return line if len(line) <= LONGEST else line[: LONGEST - 1] + "…"
 
 
 def likeness(cause: str) -> str:

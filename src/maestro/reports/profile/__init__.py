@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from maestro.graph.filters import Filters
+from maestro.graph.task_graph import Graph
 from maestro.graph.totals import incomplete, totals, unpriced
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
@@ -24,7 +25,7 @@ from maestro.reports.profile.summary import Summary
 from maestro.reports.profile.what_if import CompactAt, Rule
 from maestro.reports.usage import select
 
-__all__ = ["ProfileReport", "profile"]
+__all__ = ["ProfileReport", "context_of", "profile"]
 
 _SUMMARY_ROUNDING = -3  # to thousands, so that one more compaction seldom outdates every replay
 
@@ -45,7 +46,10 @@ def profile(
         TargetError: The target names nothing, or more than one thing.
     """
     root = None if target is None else space.resolve(target)
-    profiler, warnings = _of_all(space, filters) if root is None else _of_one(space, root, filters)
+    if root is None:
+        profiler, warnings = _of_all(space, filters)
+    else:
+        profiler, warnings = _of_one(space, space.graph(root), filters)
     rules = {typed: what_if.parse(typed, profiler.tariff) for typed in what_ifs}
     summaries = list(profiler.summaries().values())
     compaction = _own_compactions(summaries)
@@ -70,6 +74,11 @@ def profile(
     )
 
 
+def context_of(space: Workspace, graph: Graph) -> Course | None:
+    """Return the ``context`` of a target's profile alone, which takes less work."""
+    return _main_course(_of_one(space, graph, Filters())[0], graph.root)
+
+
 def _of_all(space: Workspace, filters: Filters) -> tuple[Profiler, list[Notice]]:
     tallies: dict[str, list[Tally]] = defaultdict(list)
     without_price = set()
@@ -84,14 +93,13 @@ def _of_all(space: Workspace, filters: Filters) -> tuple[Profiler, list[Notice]]
     return Profiler(space, filters, spent, source_of, is_whole=True), warnings
 
 
-def _of_one(space: Workspace, root: str, filters: Filters) -> tuple[Profiler, list[Notice]]:
-    graph = space.graph(root)
+def _of_one(space: Workspace, graph: Graph, filters: Filters) -> tuple[Profiler, list[Notice]]:
     spent = {
         node: sums.tally(
             (step for step in graph.own_steps(node) if filters.covers(step.time)),
             (tool for tool in graph.own_tools(node) if filters.covers(tool.time)),
         )
-        for node in graph.caused(root)
+        for node in graph.caused(graph.root)
         if space.admits(filters)(graph.nodes[node])
     }
     source_of = {node: graph.nodes[node].source for node in spent}

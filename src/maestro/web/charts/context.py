@@ -4,6 +4,8 @@ import math
 from bisect import bisect_right
 from typing import NamedTuple
 
+from maestro.render.figures import count, money
+from maestro.render.profile import MISS_REASONS
 from maestro.reports.profile.attribution import Reason
 from maestro.reports.profile.context import Part
 from maestro.reports.profile.course import Course, Point
@@ -31,6 +33,21 @@ class Column(NamedTuple):
     compacted: bool
     misses: list[Reason]
     miss_cost_usd: float
+
+    @property
+    def summary(self) -> str:
+        """Say what the picture shows here."""
+        point = self.point
+        said = [f"request {self.request}"] if self.request else []
+        said += [f"{count(point.tokens)} tokens", money(point.cost_usd)]
+        if self.compacted:
+            said.append("after a compaction")
+        if self.misses:
+            said.append(
+                f"cache miss, {money(self.miss_cost_usd)} extra: {MISS_REASONS[self.misses[0]]}"
+            )
+        parts = (f"{part.replace('_', ' ')} {count(size)}" for part, size in point.parts.items())
+        return " · ".join([*said, ", ".join(parts)])
 
 
 class RequestMark(NamedTuple):
@@ -92,16 +109,16 @@ def chart(course: Course, requests: list[RequestRow]) -> ContextChart | None:
 
 
 def _columns(points: list[Point], requests: list[RequestRow]) -> list[Column]:
-    count = min(len(points), _MOST_COLUMNS)
+    number = min(len(points), _MOST_COLUMNS)
     asked = [row.time or "" for row in requests]  # in UTC, so they sort as text
     columns = []
-    for place in range(count):
-        run = points[place * len(points) // count : (place + 1) * len(points) // count]
+    for place in range(number):
+        run = points[place * len(points) // number : (place + 1) * len(points) // number]
         marked = [point for point in run if point.compaction or point.miss]
         shown = max(marked or run, key=lambda point: point.tokens)
         columns.append(
             Column(
-                x=round(100 * place / count, 3),
+                x=round(100 * place / number, 3),
                 point=shown,
                 request=bisect_right(asked, shown.time or ""),
                 compacted=any(point.compaction for point in run),

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import NamedTuple
 
-from maestro.graph.totals import Totals, combined
+from maestro.graph.totals import Totals
 from maestro.reports.calls import Spend
 from maestro.web.charts.measure import Measure
 from maestro.web.text import distinct_names
@@ -58,7 +58,6 @@ class Bars(NamedTuple):
 def bars(spend: Spend, whole: Totals, names_are_folders: bool) -> Bars | None:
     """Lay out the bars, leaving room for the periods with nothing in them."""
     measure = Measure.of(whole)
-    sums = {period: combined(cell.values()) for period, cell in spend.cells.items()}
     heights = {
         period: sum(map(measure.size, cell.values())) for period, cell in spend.cells.items()
     }
@@ -85,7 +84,7 @@ def bars(spend: Spend, whole: Totals, names_are_folders: bool) -> Bars | None:
             Bar(
                 period=period,
                 x=round(width * (slots[period] - first), 3),
-                label=measure.label(sums[period]),
+                label=measure.label(spend.periods[period]),
                 details=", ".join(said),
                 pieces=_stacked(sizes),
             )
@@ -96,7 +95,7 @@ def bars(spend: Spend, whole: Totals, names_are_folders: bool) -> Bars | None:
         bars=drawn,
         legend=entries[:_SERIES],
         others=entries[_SERIES:],
-        top=measure.label(sums[highest]),
+        top=measure.label(spend.periods[highest]),
     )
 
 
