@@ -33,8 +33,9 @@ PROJECT, DATA = HOME / "shop", HOME / "data"
 RELEASED = ("1.0",)
 
 
-def run(*args):
-    return json.loads(subprocess.check_output([sys.executable, "-m", "maestro", *args, "--json"]))
+def run(*args, stdin=""):
+    command = [sys.executable, "-m", "maestro", *args, "--json"]
+    return json.loads(subprocess.check_output(command, input=stdin.encode()))
 
 
 def write_logs():
@@ -98,6 +99,22 @@ def dump_team_database(out):
     (out / "team.sql").write_bytes(b"".join(kept))
 
 
+def work_inside_an_agent(out):
+    """Connect over somebody's status line, and tell ours of a plan and of a model with no price."""
+    log = Claude(HOME, PROJECT, model="claude-sample-9").prompt("Go").reply().save()
+    theirs = {"statusLine": {"type": "command", "command": "date"}, "hooks": {}}
+    (HOME / ".claude/settings.json").write_text(json.dumps(theirs))
+    run("connect", "claude", "--yes", "--replace-statusline")
+    told = {
+        "transcript_path": str(log.path),
+        "cost": {"total_cost_usd": 3},
+        "rate_limits": {"five_hour": {"used_percentage": 23, "resets_at": START + 3600}},
+    }
+    run("statusline", "--no-refresh", stdin=json.dumps(told))
+    for name in ("connected.json", "heard.json"):
+        shutil.copy(DATA / name, out)
+
+
 def write_samples(out):
     expected = write_logs()
     record_by_hand(out)
@@ -111,6 +128,7 @@ def write_samples(out):
     run("export", "--format", "otlp", "-o", out / "spans.jsonl")
     run("archive")
     shutil.copytree(DATA / "archive", out / "archive")
+    work_inside_an_agent(out)
     (out / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")
 
 

@@ -12,6 +12,7 @@ import pytest
 from maestro import breadcrumb, derived, work_session
 from maestro.derived.commits_made import LoggedCommit
 from maestro.graph import workspace
+from tests.support.agent_input import given
 from tests.support.logs import Claude
 from tests.support.shop import TAX
 
@@ -137,3 +138,33 @@ def test_an_export_still_has_its_columns_and_its_calls(sample, data, cli):
     assert sorted((row["call_id"], row["total"]) for row in now) == sorted(
         (row["call_id"], row["total"]) for row in then
     )
+
+
+@releases_with("connected.json")
+def test_undo_puts_back_what_connect_found(sample, home, data, cli):
+    data.mkdir()
+    receipts = (sample / "connected.json").read_text()
+    (data / "connected.json").write_text(receipts.replace("/tmp/sample", str(home)))
+    settings, servers = home / ".claude/settings.json", home / ".claude.json"
+    settings.parent.mkdir()
+    line, archive = ({"command": f"maestro {name}"} for name in ("statusline", "archive"))
+    hooks = {"SessionEnd": [{"hooks": [archive]}]}
+    settings.write_text(json.dumps({"statusLine": line, "hooks": hooks}))
+    server = {"command": "maestro", "args": ["mcp"]}
+    servers.write_text(json.dumps({"mcpServers": {"maestro": server}}))
+    cli("connect", "claude", "--undo", "--yes")
+    theirs = {"statusLine": {"type": "command", "command": "date"}, "hooks": {}}
+    assert json.loads(settings.read_text()) == theirs
+    assert not servers.exists()
+
+
+@releases_with("heard.json")
+def test_what_a_status_line_heard(sample, home, data, cli):
+    data.mkdir()
+    shutil.copy(sample / "heard.json", data)
+    (session,) = json.loads((sample / "heard.json").read_text())["costs"]
+    log = Claude(home, session=session, model="claude-sample-9").prompt("Go").reply().save()
+    (limit,) = cli.json()["limits"]
+    assert (limit["source"], limit["window_minutes"], limit["used_percent"]) == ("claude", 300, 23)
+    call = {"hook_event_name": "PreToolUse", "transcript_path": str(log.path)}
+    assert "$3.00" in given(cli, call, "guard", "--max-usd", 2, "--no-refresh")
