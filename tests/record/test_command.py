@@ -227,7 +227,7 @@ def test_any_agents_session_id_is_heard_once_however_the_output_is_cut(project, 
 
 @pytest.mark.parametrize("prefix", ["", "T-", "session_"])
 def test_a_uuid_is_heard_with_its_prefix(project, prefix):
-    id_ = prefix + "019ca1f6-7f21-77b5-a308-65416ebbdf48"
+    id_ = prefix + "01234567-89ab-7cde-8f01-23456789abcd"
     assert SessionIds(str(project)).new_in(f'{{"session_id":"{id_}"}}'.encode()) == [id_]
 
 
