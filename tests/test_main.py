@@ -9,7 +9,10 @@ from tests.support.logs import Claude
 
 
 def test_with_no_logs_it_says_where_it_looked(cli):
-    assert "~/.claude/projects" in cli()
+    said = " ".join(cli().split())
+    assert "~/.claude/projects, ~/.codex/sessions, ~/.gemini/tmp" in said
+    assert "maestro doctor" in said
+    assert "~/.kimi-code" not in said
     assert cli.totals()["calls"] == 0
     cli("prov", status=1)
     assert "maestro demo" in cli.err

@@ -180,11 +180,11 @@ def nothing_found() -> str:
     """Say where logs were looked for, and what to do."""
     usual_folders: dict[str, str] = {}
     for source, root in sources.places():
-        if not sources.traits(source).is_archive:
+        if sources.traits(source).is_common:
             usual_folders.setdefault(source, root.replace(os.path.expanduser("~"), "~", 1))
     return (
-        f"no agent logs or breadcrumbs were found in {', '.join(usual_folders.values())}. "
-        "Run an agent, see with maestro doctor where they are looked for, or try maestro demo"
+        f"no agent logs or breadcrumbs were found in {', '.join(usual_folders.values())}, "
+        "or for the other sources that maestro doctor lists. Run an agent, or try maestro demo"
     )
 
 

@@ -72,7 +72,6 @@ class Traits(NamedTuple):
         retention_days: Gives the days after which the agent deletes an untouched unit.
         settings: How to follow the advice of ``profile`` in this agent, by topic: ``compact`` and
             ``results``, with ``{tokens}`` for the limit, ``cache=5m``, ``cache=1h`` and ``tier``.
-        logs_tokens: Whether its calls come with token counts.
         logs_results: Whether its tool calls come with results, without which no failure shows.
         is_agent: A coding agent. ``maestro run`` links its sessions, and a call stays counted
             when a rewritten log no longer shows it.
@@ -84,6 +83,7 @@ class Traits(NamedTuple):
         identifies_last: Its ``identify`` is lenient, so the others are asked first.
         names_agents: It is a recording whose inner nodes are agents, not parts of a session.
         own_total_differs: A sentence on why the agent's own total may differ from its calls' sum.
+        is_common: Many people have its logs, so its folder is named when none are found.
     """
 
     label: str
@@ -91,7 +91,6 @@ class Traits(NamedTuple):
     resume: str = ""
     retention_days: Callable[[Unit], float] | None = None
     settings: Mapping[str, str] = {}
-    logs_tokens: bool = True
     is_agent: bool = True
     is_recording: bool = False
     is_archive: bool = False
@@ -102,6 +101,7 @@ class Traits(NamedTuple):
     logs_results: bool = True
     names_agents: bool = False
     own_total_differs: str = ""
+    is_common: bool = False
 
 
 class Source(Protocol):

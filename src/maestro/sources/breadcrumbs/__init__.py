@@ -34,7 +34,9 @@ class BreadcrumbSource:
 
     name = "breadcrumbs"
     version = 2
-    traits = Traits(label="Breadcrumbs", is_agent=False, is_recording=True, is_ours=True)
+    traits = Traits(
+        label="Breadcrumbs", is_agent=False, is_recording=True, is_ours=True, is_common=True
+    )
 
     def roots(self, env: Environment) -> list[str]:
         """Return every store that was written to or looked at."""

@@ -59,6 +59,7 @@ class ClaudeSource(LineLogSource):
             "tier": "turn fast mode off with /fast",
         },
         reads_spans=True,
+        is_common=True,
         own_total_differs="Claude Code bills titles and web searches without logging them.",
     )
 

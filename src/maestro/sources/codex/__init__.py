@@ -33,6 +33,7 @@ class CodexSource(LineLogSource):
             "tier": "take service_tier out of config.toml, or turn fast mode off with /fast",
         },
         reads_spans=True,
+        is_common=True,
         own_total_differs="Codex leaves remote compaction out of its running total.",
     )
 

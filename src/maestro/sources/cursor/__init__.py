@@ -19,9 +19,7 @@ class CursorSource(layouts.PlacedLogSource):
 
     name = "cursor"
     version = 1
-    traits = Traits(
-        label="Cursor", resume="cursor-agent --resume {id}", logs_tokens=False, logs_results=False
-    )
+    traits = Traits(label="Cursor", resume="cursor-agent --resume {id}", logs_results=False)
     depth = 2
 
     def roots(self, env: Environment) -> list[str]:

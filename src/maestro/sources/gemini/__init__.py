@@ -28,6 +28,7 @@ class GeminiSource(LineLogSource):
         resume="gemini --resume {id}",
         retention_days=lambda unit: _RETENTION_DAYS,
         reads_spans=True,
+        is_common=True,
     )
 
     def roots(self, env: Environment) -> list[str]:
