@@ -7,14 +7,15 @@ from datetime import UTC, date, datetime, timedelta, tzinfo
 from maestro.errors import UsageError
 
 SECOND = 1000
-HOUR = 3600 * SECOND
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 LATEST = 253_402_000_000_000  # late in the year 9999, with room for any zone's offset
 FOREVER = 1 << 62  # later than any time
 COMMIT_SLACK = 2 * SECOND  # git keeps whole seconds, and a log notes a command a moment off
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _from_iso = datetime.fromisoformat
-_UNITS = {"m": 60_000, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
+_UNITS = {"m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 
 
 def now() -> int:

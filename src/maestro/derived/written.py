@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from maestro import paths, redact
+from maestro.clock import DAY
 from maestro.derived import edits
 from maestro.derived.table import Stretch
 from maestro.git import fingerprints
 from maestro.model import Edit
 
-DAY = 86_400_000
 SAMPLED = 3  # lines by which an edit can be found when its file has another name
 _LINES_PER_FURTHER_SAMPLE = 50
 

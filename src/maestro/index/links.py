@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from maestro import paths, sources
+from maestro.clock import MINUTE, SECOND
 from maestro.model import Edge, Node, Outline
 
-GRACE = 60_000  # a command that is still running says so twice in this time
-SECOND = 1000  # some agents log when they began only to the second
+GRACE = MINUTE  # a command that is still running says so twice in this time
 _DESCRIBING = (
     *("label", "agent", "project", "parent", "via", "entity", "status", "path", "request"),
     *("user_title", "agent_title", "remote", "start_commit"),
@@ -149,6 +149,7 @@ class Links:
         for node in sorted(self.nodes.values(), key=lambda node: (node.started, node.id)):
             if node.id in called:
                 continue
+            # Some agents log when they began only to the second.
             first = bisect_left(starts, -node.started - SECOND)
             last = bisect_right(starts, longest - node.started)
             for command in commands[first:last]:

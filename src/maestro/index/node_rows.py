@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from msgspec import msgpack
 
+from maestro.clock import SECOND
 from maestro.index import checkouts, control_total, schema, sums, unlogged
-from maestro.index.links import GRACE, SECOND, Links, may_adopt
+from maestro.index.links import GRACE, Links, may_adopt
 from maestro.index.packing import unpack
 from maestro.index.reading import Index
 from maestro.index.related_logs import Groups

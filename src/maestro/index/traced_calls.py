@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from maestro import sources
+from maestro.clock import MINUTE
 from maestro.model import COPY, FIRST_HAND, TRACED, Facts, Node, Step
 from maestro.sources.formats.doubts import CACHE_UNKNOWN
 
 _SLACK = 2000  # milliseconds by which a breadcrumb's time may lie outside its span
-_MINUTE = 60_000
 _FIGURES = (
     *("input", "output", "cache_read", "cache_write", "cache_write_1h", "reasoning"),
     *("web_searches", "tier", "region", "estimated", "cost", "basis"),
@@ -35,7 +35,7 @@ def likenesses(facts: Facts) -> Iterator[str]:
             times = [end + shift for end in ends for shift in (-_SLACK, _SLACK)]
         else:
             continue
-        yield from (f"{step.total} {step.output} {time // _MINUTE}" for time in times)
+        yield from (f"{step.total} {step.output} {time // MINUTE}" for time in times)
 
 
 def join(files: list[Facts]) -> None:

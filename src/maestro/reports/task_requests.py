@@ -16,8 +16,6 @@ from maestro.model import FileChange
 from maestro.reports.delivered import Delivered, TaskCommit, TaskPullRequest
 from maestro.reports.failures import Met, incidents
 
-_SECOND = 1000
-
 
 class RequestRow(Struct):
     """One request, with all that it set off.
@@ -87,7 +85,7 @@ def _seconds(link: Link, work: Work) -> int:
     if not starts:
         return 0
     end = max([*starts, *(tool.time + tool.duration for tool in work.tools)])
-    return max(end - (link.time or min(starts)), 0) // _SECOND
+    return max(end - (link.time or min(starts)), 0) // clock.SECOND
 
 
 def _first_step(link: Link, work: Work) -> str | None:

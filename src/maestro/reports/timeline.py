@@ -18,7 +18,6 @@ from maestro.graph.totals import Totals, dollars, totals
 from maestro.graph.transcript import Transcripts
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
-from maestro.index.links import SECOND
 from maestro.model import PENDING, Edit, FileChange, Hunk, Report, Step, ToolCall
 
 AROUND = 2  # steps shown on each side of the one that was asked for
@@ -129,7 +128,7 @@ def _summary(moments: list[Moment], whole: Totals) -> Summary:
         total_breadcrumbs=len(moments),
         total_tokens={"input": whole.input, "output": whole.output},
         total_cost=whole.cost_usd,
-        duration=(max(times) - min(times)) // SECOND,
+        duration=(max(times) - min(times)) // clock.SECOND,
     )
 
 

@@ -20,7 +20,7 @@ from maestro.reports.commits.links import Event, Link
 from maestro.reports.commits.matching import Logged
 from maestro.reports.delivered import Delivered, TaskCommit, TaskPullRequest
 
-_COMMITTED_WITHIN = 7 * 86_400_000  # of a task's last edit, for a commit to be compared with it
+_COMMITTED_WITHIN = 7 * clock.DAY  # of a task's last edit, for a commit to be compared with it
 _MOST_COMPARED = 200
 
 

@@ -17,8 +17,8 @@ from maestro.reports.live.status import LimitRow, limit_row
 from maestro.reports.sessions import SessionList, list_sessions
 
 _RECENT = 8
-_QUIET = 5 * 60_000  # a task that has logged nothing for this long is not running...
-_QUIET_IN_TOOL = 30 * 60_000  # ...unless it is waiting for a tool
+_QUIET = 5 * clock.MINUTE  # a task that has logged nothing for this long is not running...
+_QUIET_IN_TOOL = 30 * clock.MINUTE  # ...unless it is waiting for a tool
 _SESSIONS_WITH_LIMITS = 10  # of each source, the latest that are looked at
 
 

@@ -18,7 +18,7 @@ from maestro.reports.live import heard, spending
 from maestro.reports.live.looping import CurrentLoop, current_loop
 from maestro.sources.integration import AgentStatus
 
-_SHORT_LIFETIME = 5 * 60_000
+_SHORT_LIFETIME = 5 * clock.MINUTE
 
 
 class LimitRow(Struct):

@@ -12,8 +12,6 @@ from maestro.reports.profile.attribution import Call, Reason
 from maestro.reports.profile.context import Part
 from maestro.reports.profile.conversation import prompt_size
 
-_SECOND = 1000
-
 
 class Point(Struct):
     """The context of one call.
@@ -99,7 +97,7 @@ def _time_spent(calls: list[Call], tools: list[ToolCall], requests: list[int]) -
     running = min(_covered(runs), whole - waiting)
     model = min(sum(step.duration for step in steps), whole - waiting - running)
     other = whole - waiting - running - model
-    return TimeSpent(*(time / _SECOND for time in (model, running, waiting, other)))
+    return TimeSpent(*(time / clock.SECOND for time in (model, running, waiting, other)))
 
 
 def _waiting(work: list[tuple[int, int]], requests: list[int]) -> int:

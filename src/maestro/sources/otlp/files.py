@@ -11,6 +11,7 @@ import os
 import msgspec
 
 from maestro import paths
+from maestro.clock import HOUR
 from maestro.model import Notice
 from maestro.record.receiver import run_identity, spool_folder
 from maestro.sources.api import Unit
@@ -20,7 +21,6 @@ _SOURCE = "otlp"
 _CACHE = "otlp-runs.cache"
 _CACHE_VERSION = 1
 _KEY_SIZE = 6  # bytes; a chance match only makes a group larger
-_HOUR = 3_600_000
 _GROUP_MARK = "+"  # in a fingerprint, before that of the whole group
 
 
@@ -108,7 +108,7 @@ def _keys(path: bytes) -> bytes:
                 names.add(run)
             elif not conventions.is_ours(span):
                 # Nothing names its run, so its copy may be in any file of about that time.
-                names.add(f"{span.resource.get('service.name')} {span.start // _HOUR}")
+                names.add(f"{span.resource.get('service.name')} {span.start // HOUR}")
                 names.add(conventions.conversation(span) or span.trace)
     hashes = (hashlib.blake2b(name.encode(), digest_size=_KEY_SIZE) for name in sorted(names))
     return b"".join(one.digest() for one in hashes)
