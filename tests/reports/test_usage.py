@@ -46,3 +46,8 @@ def test_groups(cli, by, keys):
 def test_wrong_usage_is_one_line_and_status_2(cli, flags):
     cli("usage", *flags, status=2)
     assert cli.err.count("\n") == 1
+
+
+def test_much_unpriced_work_does_not_rank_as_free(home, cli):
+    Claude(home, model="no-such-model").prompt("Hi").reply(usage=(90_000_000, 1, 0, 0)).save()
+    assert cli.json("usage", "--by", "model")["rows"][0]["key"] == "no-such-model"

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from maestro import clock
 from maestro.graph.filters import Filters
-from maestro.graph.totals import Totals, extended, incomplete, totals, unpriced
+from maestro.graph.totals import Totals, extended, incomplete, totals, unpriced, weight
 from maestro.graph.workspace import Workspace
 from maestro.index import sums
 from maestro.model import Bucket, Node, Report, Tally
@@ -50,7 +50,7 @@ def usage(space: Workspace, by: str = "day", filters: Filters = Filters()) -> Us
         for row in rows:
             row.label = label_of(space.sessions.placed[row.key].node)
     if by not in PERIODS:
-        rows.sort(key=lambda row: (-(row.cost_usd or 0), -row.total))
+        rows.sort(key=lambda row: (-weight(row), -row.total))
     whole = sums.add(tallies.values())
     warnings = [*space.warnings(), *incomplete(whole), *unpriced(models)]
     return UsageReport(by, totals(whole), rows, sorted(models), warnings=warnings)
