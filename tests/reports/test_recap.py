@@ -51,6 +51,11 @@ def test_paths_are_given_from_the_tasks_folder_and_those_outside_it_come_last(ho
     assert "deep/ledger.py`" in cli("recap")
 
 
+def test_a_file_that_a_command_wrote_is_among_the_files(home, cli):
+    Claude(home).prompt("Note it").bash("cat > notes.txt <<'END'\nTax\nEND").reply().save()
+    assert cli.json("recap")["tasks"][0]["files"] == ["notes.txt"]
+
+
 def test_the_agents_own_recap_stands_until_it_replies_again(log, cli):
     log.row("system", subtype="away_summary", content="Tax is next.").save()
     assert "**The agent's recap**\n```text\nTax is next." in cli("recap")

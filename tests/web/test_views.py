@@ -66,6 +66,20 @@ def test_a_request_leads_to_its_own_failures(home, get):
     assert "second" in cause
 
 
+def test_a_tasks_failures_keep_their_earlier_address(home, get):
+    log = Claude(home).prompt("One").bash("make", "Exit code 2\nerror: first", failed=True).save()
+    (cause,) = found(TITLES, get("/failures", id=log.id)[1])
+    assert "first" in cause
+
+
+def test_a_request_names_the_files_that_its_commands_wrote(home, get):
+    log = Claude(home).prompt("One").write("cart.py", "total = 0\n")
+    log.prompt("Two").bash("cat > notes.txt <<'END'\nby a command\nEND").reply().save()
+    _, *requests = get("/task")[1].split('<li class="request"')
+    chips = [found(r'class="chip file"[^>]*>([^<]*)', request) for request in requests]
+    assert chips == [["cart.py"], ["notes.txt"]]
+
+
 def test_a_long_api_error_is_whole(home, get):
     error = {"message": "overloaded " * 400 + "the very end"}
     Claude(home).prompt("Go").row("system", subtype="api_error", error=error).reply().save()

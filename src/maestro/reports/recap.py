@@ -16,6 +16,7 @@ from maestro.model import Node, Notice, Report
 from maestro.reports.commits.of_task import delivered_by
 from maestro.reports.delivered import TaskCommit, TaskPullRequest
 from maestro.reports.failures import incidents
+from maestro.reports.own_edits import own_edits
 from maestro.reports.sessions import SessionRow, list_sessions, session_row
 from maestro.reports.task_requests import task_requests
 
@@ -127,7 +128,7 @@ def _task(
         requests=[Asked(one.time, one.text, one.totals.cost_usd) for one in requests if one.text],
         last_word=last_word,
         is_recap=is_recap,
-        files=_files(graph, period),
+        files=_files(space, graph, period),
         commits=[one for one in delivered.commits if period.covers(clock.parse(one.time))],
         pull_requests=[
             one for one in delivered.pull_requests if one.request_time in {None, *times}
@@ -171,10 +172,10 @@ def _last_word(texts: Transcripts, node: str, period: Filters) -> tuple[str | No
     return None, False
 
 
-def _files(graph: Graph, period: Filters) -> list[str]:
-    own, folder = set(graph.caused(graph.root)), graph.nodes[graph.root].project
-    changes = (one for one in graph.changes() if one.node in own and period.covers(one.time))
-    edits = Counter(change.path for change in changes)
+def _files(space: Workspace, graph: Graph, period: Filters) -> list[str]:
+    folder = graph.nodes[graph.root].project
+    changes = (change for some in own_edits(space, graph).values() for change, _ in some)
+    edits = Counter(change.path for change in changes if period.covers(change.time))
     # An agent's notes and scratch files lie outside its folder, and matter less.
     ranked = sorted(edits, key=lambda path: (not _is_inside(folder, path), -edits[path]))
     return [_seen_from(folder, path) for path in ranked]

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -51,11 +52,18 @@ def task_requests(space: Workspace, graph: Graph, delivered: Delivered) -> list[
 
 
 def request_rows(
-    space: Workspace, graph: Graph, requests: dict[Link, Work], delivered: Delivered
+    space: Workspace,
+    graph: Graph,
+    requests: dict[Link, Work],
+    delivered: Delivered,
+    more_changes: Iterable[FileChange] = (),
 ) -> list[RequestRow]:
-    """Describe the requests that ``Requests.of_session`` gave for a graph's root."""
+    """Describe the requests that ``Requests.of_session`` gave for a graph's root.
+
+    ``more_changes`` may have some that the graph lacks, such as those made by shell commands.
+    """
     changes: dict[str, list[FileChange]] = {}
-    for change in graph.changes():
+    for change in (*graph.changes(), *more_changes):
         changes.setdefault(change.maker, []).append(change)
     failures = incidents_by_request(space, graph, requests)
     rows = []

@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Callable
+from itertools import groupby
 from typing import Any
 
 import jinja2
@@ -44,6 +45,16 @@ def _percent(part: float | None, whole: float | None = 1) -> str:
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
+def _runs(lines: list[Any]) -> list[list[Any]]:
+    """Group a file's neighbouring lines that have the same origin."""
+    by_origin = groupby(lines, key=lambda line: (line.step, line.confidence, line.commit))
+    return [list(run) for _, run in by_origin]
+
+
+def _name(path: str | None) -> str:
+    return paths.last_part(path or "")
+
+
 def _finalize(value: Any) -> Any:
     if value is None:
         return ""
@@ -63,7 +74,7 @@ def environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     env.filters.update({function.__name__: function for function in _FILTERS})
-    env.filters.update(when=_when, percent=_percent, name=lambda path: paths.last_part(path or ""))
+    env.filters.update(when=_when, percent=_percent, runs=_runs, name=_name)
     env.globals.update(
         zip=zip,
         url=links.url,

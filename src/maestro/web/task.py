@@ -18,6 +18,7 @@ from maestro.reports import proposals, prov
 from maestro.reports.commits.of_task import delivered_by
 from maestro.reports.delivered import Delivered
 from maestro.reports.failures import Failure, FailuresReport, failures, incidents
+from maestro.reports.own_edits import Recorded, own_edits
 from maestro.reports.profile import ProfileReport, context_of, profile
 from maestro.reports.task_requests import RequestRow, incidents_by_request, request_rows
 from maestro.web import changes, links
@@ -116,7 +117,8 @@ class TaskView:
     @cached_property
     def requests(self) -> list[RequestRow]:
         """Return its requests, the oldest first."""
-        return request_rows(self.space, self.graph, self._work, self.delivered)
+        edits = (change for some in self.edits.values() for change, _ in some)
+        return request_rows(self.space, self.graph, self._work, self.delivered, edits)
 
     @cached_property
     def _work(self) -> dict[Link, Work]:
@@ -176,9 +178,9 @@ class TaskView:
         return len(incidents(self.space, self.graph.caused(self.graph.root)))
 
     @cached_property
-    def edits(self) -> dict[str, list[changes.Recorded]]:
+    def edits(self) -> dict[str, list[Recorded]]:
         """Return its own edits by path."""
-        return changes.own_edits(self.space, self.graph)
+        return own_edits(self.space, self.graph)
 
     @cached_property
     def files(self) -> list[changes.FileDiffs]:

@@ -46,8 +46,8 @@ def task(space: Workspace, query: Query, site: Site) -> str:
         shown = paged(view.files, _page_with(query.text("path"), list(view.edits), query), ROWS)
     elif tab == "failures":
         request = query.text("request")
-        failures = view.failures_of(request) if request else view.failures.failures
-        shown = paged(failures, query.page(), ROWS)
+        met = view.failures_of(request) if request else view.failures.failures
+        shown = paged(met, query.page(), ROWS)
     project = view.root.project or ""
     return pages.render(
         "task.html",
@@ -59,6 +59,11 @@ def task(space: Workspace, query: Query, site: Site) -> str:
         checkout="" if Clones.is_absent(project) else project,
         state=state(space, view.root.id),
     )
+
+
+def failures(space: Workspace, query: Query, site: Site) -> str:
+    """Draw the tab of failures, which had an address of its own in release 1.0."""
+    return task(space, Query(query.given | {"view": "failures"}), site)
 
 
 def steps(space: Workspace, query: Query, site: Site) -> str:

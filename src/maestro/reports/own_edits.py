@@ -1,0 +1,28 @@
+"""A task's edits: those that the index has, and those that only the text of its commands shows."""
+
+from collections import defaultdict
+
+from maestro import derived
+from maestro.derived.edits import StoredEdit
+from maestro.graph.task_graph import Graph
+from maestro.graph.workspace import Workspace
+from maestro.model import FileChange
+
+Recorded = tuple[FileChange, StoredEdit | None]  # with its text, if a log has that
+
+
+def own_edits(space: Workspace, graph: Graph) -> dict[str, list[Recorded]]:
+    """Return the edits of a graph's root and of all that it set off, by path, the oldest first."""
+    nodes = graph.caused(graph.root)
+    found: list[Recorded] = []
+    for some in derived.records(space, "edits", StoredEdit, nodes=nodes).values():
+        found += ((stored.change, stored) for stored in some)
+    own, listed = set(nodes), {(change.tool, change.path) for change, _ in found}
+    for change in graph.changes():
+        if change.node in own and (change.tool, change.path) not in listed:
+            listed.add((change.tool, change.path))
+            found.append((change, None))
+    by_path = defaultdict(list)
+    for change, stored in sorted(found, key=lambda pair: pair[0].time):
+        by_path[change.path].append((change, stored))
+    return dict(sorted(by_path.items()))
