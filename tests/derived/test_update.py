@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from msgspec import Struct
 
 from maestro import derived
-from maestro.derived import table, update
+from maestro.derived import passages, table, update
 from maestro.graph import workspace
 from maestro.index import text
 from maestro.sources import registry
@@ -258,3 +258,15 @@ def test_a_look_up_loads_only_the_parts_with_its_tag(home, derivation):
 
     assert prompts(tags=["cart"]) == ["add cart", "test cart"]
     assert prompts() == ["add cart", "add tax", "test cart", "ship"]
+
+
+def test_a_page_of_a_bundle_derives_each_node_once(task, project, cli, monkeypatch):
+    derived_nodes, derive = [], passages.derive
+
+    def noting(stretch):
+        derived_nodes.append(stretch.node.id)
+        return derive(stretch)
+
+    monkeypatch.setattr(passages, "derive", noting)
+    cli("share", "-o", project / "task.html")
+    assert sorted(derived_nodes) == [task.id, task.children[0].id]

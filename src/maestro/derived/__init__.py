@@ -176,15 +176,24 @@ def _file_for(space: Workspace) -> str:
 def _attempt(
     space: Workspace, file: str, question: Callable[[TextIndex], T], nodes: list[str] | None
 ) -> T:
+    if file == database.MEMORY:
+        texts = space.index.texts_in_memory()
+        _bring_up_to_date(texts, space, nodes)
+        return question(texts)
     with contextlib.closing(TextIndex(file)) as texts:
-        if not freshness.is_current(texts, space) and not _has_derived(texts, space, nodes):
-            from maestro.derived import update
-
-            warnings = update.bring_up_to_date(texts, space, nodes)
-            space.problems += [one for one in warnings if one not in space.problems]
-            space.derived_at.update(dict.fromkeys(nodes or (), space.index.revision()))
+        _bring_up_to_date(texts, space, nodes)
         texts.freeze()
         return question(texts)
+
+
+def _bring_up_to_date(texts: TextIndex, space: Workspace, nodes: list[str] | None) -> None:
+    if freshness.is_current(texts, space) or _has_derived(texts, space, nodes):
+        return
+    from maestro.derived import update
+
+    warnings = update.bring_up_to_date(texts, space, nodes)
+    space.problems += [one for one in warnings if one not in space.problems]
+    space.derived_at.update(dict.fromkeys(nodes or (), space.index.revision()))
 
 
 def _has_derived(texts: TextIndex, space: Workspace, nodes: list[str] | None) -> bool:

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import msgspec
 
@@ -14,6 +14,9 @@ from maestro.index.packing import unpack
 from maestro.index.sums import QUARTER, Days
 from maestro.model import Bucket, Edits, Facts, Ledger, Notice, Outline, Tally
 from maestro.sources.api import Unit
+
+if TYPE_CHECKING:
+    from maestro.index.text import TextIndex
 
 
 class Store(Protocol):
@@ -50,6 +53,7 @@ class Index:
 
     def __init__(self, path: str, *, has_history: bool = False, wait: bool = True) -> None:
         self.path = path
+        self._texts_in_memory: TextIndex | None = None
         self.is_stored = path != database.MEMORY
         self.has_history = has_history or self.is_stored
         if self.is_stored and not os.path.exists(path):
@@ -83,6 +87,15 @@ class Index:
     def close(self) -> None:
         """Close the database."""
         self.db.close()
+        if self._texts_in_memory:
+            self._texts_in_memory.close()
+
+    def texts_in_memory(self) -> "TextIndex":
+        """Return a second tier that lasts while this is open, for when none can be stored."""
+        from maestro.index.text import TextIndex
+
+        self._texts_in_memory = self._texts_in_memory or TextIndex(database.MEMORY)
+        return self._texts_in_memory
 
     @contextlib.contextmanager
     def writing(self, wait: bool = True) -> Iterator[None]:

@@ -66,7 +66,9 @@ class Growth:
         """Return a fresh context's requests, and all else in it as one item."""
         room = max(prompt_size(turn.step) - self.context.size, 0)
         asked = [addition for addition in turn.added if addition.kind == "request"]
-        requests = _fitted([self._estimated(one, "requests") for one in asked], room)
+        # What frames a request is no part of what was typed, and goes with the rest.
+        typed = [Item("requests", self._content(one), one) for one in asked]
+        requests = _fitted(typed, room)
         summary = next((one for one in turn.added if one.kind == "summary"), None)
         remainder = Item(rest, max(room - _tokens(requests), 0), summary)
         self._before_requests = [self.context.size + remainder.tokens]
@@ -84,11 +86,11 @@ class Growth:
         said = Item("replies", output - reasoning, origin)
         return [Item("replies", reasoning, is_reasoning=True), said] if reasoning else [said]
 
-    def _weight(self, addition: Addition) -> float:
-        return (addition.characters + _FRAMING) / self._density + addition.images * _IMAGE
+    def _content(self, addition: Addition) -> float:
+        return addition.characters / self._density + addition.images * _IMAGE
 
     def _estimated(self, addition: Addition, part: Part) -> Item:
-        return Item(part, self._weight(addition), addition)
+        return Item(part, self._content(addition) + _FRAMING / self._density, addition)
 
     def _additions(self, turn: Turn) -> list[Item]:
         """Estimate a turn's additions. The harness's notes on a request are part of that."""
