@@ -9,6 +9,7 @@ from typing import get_args
 
 from markupsafe import Markup
 
+from maestro.graph.transcript import Readings
 from maestro.graph.workspace import Workspace
 from maestro.reports import calls
 from maestro.reports.why import as_left
@@ -29,7 +30,8 @@ def page(space: Workspace, target: str, steps: set[tuple[str, str]] | None = Non
         target: The task.
         steps: To abridge the page, the node and the anchor of each step to draw.
     """
-    view = TaskView(space, space.graph(target), UTC, asks_git=False)
+    readings: Readings = {}
+    view = TaskView(space, space.graph(target), UTC, readings, asks_git=False)
     dearest = calls.dearest_first(view.graph.steps.values())
     listed = dearest if steps is None else dearest[:_MOST_CALLS]
     has_text = _has_text(space)
@@ -44,7 +46,7 @@ def page(space: Workspace, target: str, steps: set[tuple[str, str]] | None = Non
         tab="requests",
         abridged=steps is not None,
         has_text=has_text,
-        transcripts=(_transcript(view, branch.node.id, steps) for branch in view.branches),
+        transcripts=_transcripts(view, steps, readings),
         calls=listed,
         figures_of=_figures_of(view, {step.key for step in listed}),
         label=space.catalog.label,
@@ -60,6 +62,14 @@ def page(space: Workspace, target: str, steps: set[tuple[str, str]] | None = Non
 def _has_text(space: Workspace) -> bool:
     with container.opened(next(iter(space.units.values())).path) as bundle:
         return bundle.manifest.text
+
+
+def _transcripts(
+    view: TaskView, steps: set[tuple[str, str]] | None, readings: Readings
+) -> Iterator[Transcript]:
+    for branch in view.branches:
+        yield _transcript(view, branch.node.id, steps)
+    readings.clear()  # the rest of the page needs no text, and this may be tens of megabytes
 
 
 def _transcript(view: TaskView, node: str, steps: set[tuple[str, str]] | None) -> Transcript:
