@@ -30,7 +30,7 @@ from tests.support.shop import shop
 HERE = Path(__file__).resolve().parent
 HOME = Path("/tmp/sample")  # it shows in the samples, so it is no real home
 PROJECT, DATA = HOME / "shop", HOME / "data"
-RELEASED = ("1.0",)
+RELEASED = ("1.0", "1.1")
 
 
 def run(*args, stdin=""):
