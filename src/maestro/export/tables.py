@@ -59,7 +59,7 @@ def table(space: Workspace, target: str | None, filters: Filters) -> Iterator[Ro
             output=step.output,
             total=step.total,
             cost_usd=dollars(step.cost),
-            cost_basis=step.basis if step.cost is not None else None,
+            cost_basis=step.basis_if_priced,
             estimated=step.estimated,
             node_id=node.id,
             root_id=catalog.task_of[node.id],

@@ -119,6 +119,11 @@ class Step(Record):
         """Return all tokens of the call."""
         return self.input + self.output + self.cache_read + self.cache_write
 
+    @property
+    def basis_if_priced(self) -> str | None:
+        """Return where the cost comes from, or None for a call that has no cost."""
+        return None if self.cost is None else self.basis
+
     def complete(self, other: "Step") -> None:
         """Take the usage of another sighting of this call, if that one is further along."""
         gain = other.total - self.total

@@ -169,7 +169,7 @@ def _call(step: Step, seen: list[Sighting]) -> Call:
         output=step.output,
         total=step.total,
         cost_usd=dollars(step.cost),
-        cost_basis=None if step.cost is None else step.basis,
+        cost_basis=step.basis_if_priced,
         estimated=step.estimated,
         inferred=step.inferred,
         seen=seen,
